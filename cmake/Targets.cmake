@@ -33,3 +33,15 @@ function(gpuadvise_test name)
   target_precompile_headers(${name}_tests PRIVATE <catch2/catch.hpp> <filesystem> <map> <optional>)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
+
+# gpuadvise_script_test(NAME)
+# Runs test_NAME.py of the current folder on the built program, with a cache in the build folder.
+function(gpuadvise_script_test name)
+  if(NOT TARGET gpuadvise)
+    return()
+  endif()
+  find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "GPUADVISE=$<TARGET_FILE:gpuadvise>;GPUADVISE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/script_cache")
+endfunction()
