@@ -98,7 +98,10 @@ class ConfigReader {
 
   void readArchitectures(const YamlNode& node) {
     config_.archs = words(node);
-    for (const std::string& arch : config_.archs) architectureNamed(arch);
+    for (std::string& arch : config_.archs) {
+      architectureNamed(arch);
+      arch = targetName(arch);
+    }
   }
 
   void readCards(const YamlNode& node) {

@@ -4,8 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/GlobPattern.h>
-
-#include <cmath>
+#include <llvm/Support/Regex.h>
 
 #include "analyzer/model/error.h"
 
@@ -40,40 +39,8 @@ std::vector<std::string_view> namesOf(RuleList rules) {
 
 std::vector<std::string> splitWords(std::string_view list) {
   llvm::SmallVector<llvm::StringRef> words;
-  llvm::SplitString(list, words, ", \t\r\n");
+  llvm::SplitString(list, words, ",; \t\r\n");
   return {words.begin(), words.end()};
-}
-
-std::int64_t parseInteger(std::string_view text, std::string_view what) {
-  const llvm::StringRef word = llvm::StringRef(text).trim();
-  std::int64_t integer = 0;
-  if (!word.getAsInteger(word.starts_with("0x") ? 0 : 10, integer)) return integer;
-  constexpr double kLargest = 9e18;
-  if (double real = 0; word.contains_insensitive('e') && llvm::to_float(word, real) && std::abs(real) < kLargest &&
-                       real == std::floor(real)) {
-    return static_cast<std::int64_t>(real);
-  }
-  throw Error(fmt::format("{} takes a whole number, not '{}'", what, text));
-}
-
-Dim3 parseSize(std::string_view text, std::string_view what) {
-  constexpr std::int64_t kLargest = 0xFFFFFFFF;  // of a dim3's field
-  Dim3 size{1, 1, 1};
-  std::size_t axis = 0;
-  for (const llvm::StringRef part : llvm::split(text, ',')) {
-    const std::int64_t length = parseInteger(part, what);
-    if (axis == size.size() || length < 1 || length > kLargest) {
-      throw Error(fmt::format("{} takes X[,Y[,Z]], each from 1 to {}, not '{}'", what, kLargest, text));
-    }
-    size.at(axis++) = length;
-  }
-  return size;
-}
-
-void parseAssumption(std::string_view text, Overrides& overrides) {
-  const auto [name, value] = llvm::StringRef(text).split('=');
-  if (name.trim().empty() || value.empty()) throw Error(fmt::format("--assume takes NAME=VALUE, not '{}'", text));
-  overrides.values[name.trim().str()] = parseInteger(value, "--assume " + name.str());
 }
 
 Glob parseGlob(const std::string& pattern) {
@@ -83,8 +50,16 @@ Glob parseGlob(const std::string& pattern) {
   return [text, glob = std::move(*glob)](std::string_view name) { return glob.match(name); };
 }
 
+std::string targetName(std::string_view spelling) {
+  const llvm::Regex pattern(R"(^(sm_?|compute_?)?([0-9]+)(\.([0-9]))?([af]?)(\+ptx|-real|-virtual)?$)");
+  const std::string lower = llvm::StringRef(spelling).lower();
+  llvm::SmallVector<llvm::StringRef> part;
+  if (!pattern.match(lower, &part)) return std::string(spelling);
+  return ("sm_" + part[2] + part[4] + part[5]).str();
+}
+
 const Architecture& architectureNamed(std::string_view name) {
-  if (const Architecture* architecture = findArchitecture(name)) return *architecture;
+  if (const Architecture* architecture = findArchitecture(targetName(name))) return *architecture;
   std::vector<std::string_view> known;
   for (const Architecture& architecture : architectures()) known.push_back(architecture.name);
   if (findCard(name) != nullptr) throw Error(fmt::format("'{}' is a card, not an architecture; use --gpu", name));
@@ -103,11 +78,12 @@ std::vector<Target> pairTargets(std::vector<std::string> archs, const std::vecto
     for (const std::string& card : cards) archs.emplace_back(cardNamed(card).arch);
   }
   std::vector<Target> targets;
-  for (const std::string& arch : archs) {
+  for (const std::string& spelling : archs) {
+    const std::string arch = targetName(spelling);
     if (std::ranges::count(targets, arch, &Target::arch) > 0) continue;
     const auto card = std::ranges::find_if(cards, [&](const std::string& name) { return runsOn(arch, name); });
     targets.push_back(
-        {arch, std::string((card != cards.end() ? cardNamed(*card) : defaultCard(architectureNamed(arch))).name)});
+        {arch, std::string((card != cards.end() ? cardNamed(*card) : defaultCard(architectureNamed(spelling))).name)});
   }
   return targets;
 }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analyzer/model/given_values.h"
 #include "analyzer/model/job.h"
 #include "cli/engine.h"
 #include "occupancy/card.h"
@@ -21,21 +21,15 @@ std::string unknownName(std::string_view kind, std::string_view name, const std:
 
 std::vector<std::string_view> namesOf(RuleList rules);
 
-/// Splits at commas and white space.
+/// Splits at commas, semicolons and white space.
 std::vector<std::string> splitWords(std::string_view list);
-
-/// Reads "4096", "0x1000" or "1e6". `what` names the value in the error.
-std::int64_t parseInteger(std::string_view text, std::string_view what);
-
-/// Reads "X[,Y[,Z]]".
-Dim3 parseSize(std::string_view text, std::string_view what);
-
-/// Reads "NAME=VALUE" into `overrides`.
-void parseAssumption(std::string_view text, Overrides& overrides);
 
 /// `*` also matches a slash.
 using Glob = std::function<bool(std::string_view)>;
 Glob parseGlob(const std::string& pattern);
+
+/// "sm_86" for "8.6", "86", "compute_86" and the like, as CMake and PyTorch write them. Other text stays as it is.
+std::string targetName(std::string_view spelling);
 
 const Architecture& architectureNamed(std::string_view name);
 const Card& cardNamed(std::string_view name);

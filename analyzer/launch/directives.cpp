@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/model/error.h"
+#include "analyzer/model/given_values.h"
 
 namespace gpuadvise {
 namespace {
@@ -17,17 +18,6 @@ struct Directives {
   Overrides overrides;
   std::vector<std::string> instantiations;
 };
-
-std::optional<Dim3> parseSize(StringRef text) {
-  Dim3 size{1, 1, 1};
-  llvm::SmallVector<StringRef> sides;
-  text.split(sides, ',');
-  for (std::size_t at = 0; at < sides.size(); ++at) {
-    if (at > 2 || sides[at].trim().getAsInteger(10, size[at]) || size[at] < 1 || size[at] > UINT32_MAX)
-      return std::nullopt;
-  }
-  return size;
-}
 
 /// A value ends at a blank, but not inside angle brackets or after a comma.
 StringRef takeValue(StringRef& rest) {
@@ -46,6 +36,18 @@ bool isComment(StringRef line) {
   return line.starts_with("//") || line.starts_with("/*") || line.starts_with("*") || line.ends_with("*/");
 }
 
+void applyOption(StringRef option, StringRef value, Directives& out) {
+  if (option == "block" || option == "grid") {
+    (option == "block" ? out.overrides.block : out.overrides.grid) = parseSize(value, "--" + option.str());
+  } else if (option == "assume") {
+    parseAssumptions(value, out.overrides);
+  } else if (option == "instantiate" && !value.empty()) {
+    out.instantiations.push_back(value.str());
+  } else {
+    throw Error("expected --block, --grid, --assume or --instantiate, and its value");
+  }
+}
+
 void parseLine(const std::string& path, std::size_t number, StringRef line, Directives& out) {
   StringRef rest = line.ltrim("/* \t!");
   if (!isComment(line) || !rest.consume_front(kMarker)) return;
@@ -55,21 +57,11 @@ void parseLine(const std::string& path, std::size_t number, StringRef line, Dire
     const StringRef option = word.ltrim('-');
     rest = rest.substr(word.size()).ltrim("= \t");
     const StringRef value = takeValue(rest);
-    const auto reject = [&](std::string_view expected) {
-      throw Error(fmt::format("{}:{}: cannot read '{} {}' in the gpuadvise comment: expected {}", path, number,
-                              word.str(), value.str(), expected));
-    };
-    if (option == "block" || option == "grid") {
-      const std::optional<Dim3> size = parseSize(value);
-      if (!size) reject("X[,Y[,Z]]");
-      (option == "block" ? out.overrides.block : out.overrides.grid) = size;
-    } else if (option == "assume") {
-      const auto [name, digits] = value.rsplit('=');
-      if (name.empty() || digits.getAsInteger(0, out.overrides.values[name.str()])) reject("NAME=INTEGER");
-    } else if (option == "instantiate" && !value.empty()) {
-      out.instantiations.push_back(value.str());
-    } else {
-      reject("--block, --grid, --assume or --instantiate, and its value");
+    try {
+      applyOption(option, value, out);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}:{}: cannot read '{} {}' in the gpuadvise comment: {}", path, number, word.str(),
+                              value.str(), error.what()));
     }
   }
 }

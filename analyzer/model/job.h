@@ -22,6 +22,8 @@ struct CompileFlags {
   std::vector<std::string> forcedIncludes;
   std::vector<MacroFlag> macros;
   int standard = 17;
+  std::optional<int> templateDepth;
+  std::map<std::string, std::string> virtualArchs;  // where the PTX is for another target: "sm_90" to "sm_80"
   std::optional<int> maxRegisters;
   bool fastMath = false;
   bool relocatable = false;

@@ -15,6 +15,8 @@ void describe(Fields& field, CompileFlags& flags) {
   field("forced_includes", flags.forcedIncludes);
   field("macros", flags.macros);
   field("standard", flags.standard);
+  field("template_depth", flags.templateDepth);
+  field("virtual_archs", flags.virtualArchs);
   field("max_registers", flags.maxRegisters);
   field("fast_math", flags.fastMath);
   field("relocatable", flags.relocatable);

@@ -41,9 +41,7 @@ void addCompileOptions(Parser& parser, AnalysisOptions& options) {
 
 void addAssumeOption(Parser& parser, Overrides& overrides) {
   parser.option({"--assume", "NAME=VALUE", "The value of a kernel argument or host variable"},
-                [&overrides](const std::string& list) {
-                  for (const llvm::StringRef item : llvm::split(list, ',')) parseAssumption(item, overrides);
-                });
+                [&overrides](const std::string& list) { parseAssumptions(list, overrides); });
 }
 
 void addLaunchOptions(Parser& parser, AnalyzeOptions& all) {

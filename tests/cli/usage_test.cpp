@@ -103,6 +103,18 @@ TEST_CASE_METHOD(FakeProject, "options reach the job, and none swallows a file n
         "sm_90a/h200 sm_80/a100 -Ix -Iy -Iz -DA=1 -DB=1,2 -DC=1 m=16 n=1000000 block=32,8,1 k<int, 2> host=gcc");
 }
 
+TEST_CASE_METHOD(FakeProject, "an architecture may be spelt as nvcc, CMake or PyTorch spell it") {
+  write("a.cu", "");
+  const std::string spelling =
+      GENERATE("8.0,9.0a", "80 90a", "compute_80,SM90a", "80-real;90a-virtual", "8.0;9.0a+PTX");
+  CAPTURE(spelling);
+  CHECK(job("a.cu --arch '" + spelling + "'") == "sm_80/a100 sm_90a/h100-sxm");
+  write(".gpuadvise.yaml", "architectures: [" + spelling + "]");
+  CHECK(job("a.cu") == "sm_80/a100 sm_90a/h100-sxm");
+  CHECK(job("a.cu --gpu h200") == "sm_90a/h200");
+  CHECK_THAT(run("a.cu --arch 8.5").log, Contains("unknown architecture '8.5'"));
+}
+
 TEST_CASE_METHOD(FakeProject, "a compile command is found, and yields to the config and the command line") {
   write("src/a.cu", "");
   write("src/new.cu", "");
