@@ -1,1 +1,2 @@
 gpuadvise_script_test(corpus_diff)
+gpuadvise_script_test(score)
