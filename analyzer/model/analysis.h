@@ -65,6 +65,7 @@ struct LaunchAnalysis {
   std::vector<BreakingSize> breakingSizes;
   Occupancy occupancy;
   Tuning tuning;
+  std::vector<Unchecked> unchecked;  // what was skipped outside the executor
 
   /// Whether what the executor saw follows from the source alone.
   bool proved() const {

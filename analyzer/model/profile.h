@@ -156,7 +156,8 @@ struct Profile {
   std::vector<SharedArrayProfile> sharedArrays;
   std::vector<BarrierProfile> barriers;
   std::vector<UncoveredRange> uncovered;
-  std::string caveat;  // why the counts are rough; empty where they are not
+  std::vector<Unchecked> unchecked;  // what the executor skipped; the report drops repeats
+  std::string caveat;                // why the counts are rough; empty where they are not
   std::int64_t steps = 0;
 };
 

@@ -84,6 +84,17 @@ struct NamedValue {
   std::optional<Location> location;
 };
 
+/// A check that was left out, in whole or in part. That its rule is silent then proves nothing.
+struct Unchecked {
+  std::string check;                 // a rule's name, or kEveryCheck
+  std::string reason;                // "a loop was too long to follow"
+  std::optional<Location> location;  // the code that was left out, or that is the cause
+
+  auto operator<=>(const Unchecked&) const = default;
+};
+
+inline constexpr const char* kEveryCheck = "all";
+
 struct LaunchReport {
   std::optional<Location> location;  // empty for an assumed launch
   Dim3 grid{1, 1, 1};
@@ -97,6 +108,7 @@ struct LaunchReport {
   std::optional<Candidate> advice;       // empty where the launch should stay
   std::string adviceNote;                // why it should stay: "no other block size is 10% faster", or what ties it
   std::vector<Candidate> sweep;
+  std::vector<Unchecked> unchecked;
 };
 
 struct KernelReport {

@@ -82,6 +82,12 @@ void describe(Fields& field, NamedValue& named) {
   field("location", named.location);
 }
 
+void describe(Fields& field, Unchecked& unchecked) {
+  field("check", unchecked.check);
+  field("reason", unchecked.reason);
+  field("location", unchecked.location);
+}
+
 void describe(Fields& field, LaunchReport& launch) {
   field("location", launch.location);
   field("grid", launch.grid);
@@ -95,6 +101,7 @@ void describe(Fields& field, LaunchReport& launch) {
   field("advice", launch.advice);
   field("advice_note", launch.adviceNote);
   field("sweep", launch.sweep);
+  field("unchecked", launch.unchecked);
 }
 
 void describe(Fields& field, KernelReport& kernel) {

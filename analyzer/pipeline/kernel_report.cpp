@@ -2,11 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace gpuadvise {
 namespace {
 
 constexpr double kWorthDrawing = 1.03;
+
+std::vector<Unchecked> uncheckedOf(const LaunchAnalysis& launch) {
+  std::set<Unchecked> all(launch.unchecked.begin(), launch.unchecked.end());
+  const auto add = [&](const Run& run) {
+    for (Unchecked skipped : run.profile.unchecked) {
+      if (skipped.location && skipped.location->line == 0) skipped.location.reset();
+      all.insert(std::move(skipped));
+    }
+  };
+  add(launch.run);
+  if (launch.awkward) add(*launch.awkward);
+  return {all.begin(), all.end()};
+}
 
 LaunchReport reportLaunch(const KernelAnalysis& kernel, const LaunchAnalysis& launch) {
   const Run& run = launch.run;
@@ -18,7 +32,8 @@ LaunchReport reportLaunch(const KernelAnalysis& kernel, const LaunchAnalysis& la
                       .prediction = launch.tuning.prediction,
                       .advice = launch.tuning.advice,
                       .adviceNote = launch.tuning.adviceNote,
-                      .sweep = launch.tuning.sweep};
+                      .sweep = launch.tuning.sweep,
+                      .unchecked = uncheckedOf(launch)};
   if (launch.inSource) report.location = launch.site->code.range.begin;
   std::ranges::copy_if(run.values, std::back_inserter(report.values),
                        [](const NamedValue& value) { return value.certainty != Certainty::Known; });

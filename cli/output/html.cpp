@@ -109,9 +109,9 @@ std::string definitions(const std::vector<Fact>& facts) {
 }
 
 std::string variantSection(const Variant& variant, const View& view) {
-  std::string out =
-      fmt::format("<h3>{} <code>{}</code></h3>\n{}{}", escapeHtml(variant.kernel->name),
-                  escapeHtml(launchSiteText(variant, view)), definitions(factsOf(variant)), launchCharts(variant));
+  std::string out = fmt::format("<h3>{} <code>{}</code></h3>\n{}{}", escapeHtml(variant.kernel->name),
+                                escapeHtml(launchSiteText(variant, view)), definitions(factsOf(variant, view)),
+                                launchCharts(variant));
   if (variant.launch->sweep.size() > 1) {
     out += fmt::format("<details><summary>Block sizes tried</summary>{}{}</details>\n",
                        htmlTable(sweepRows(*variant.launch)), definitions(rejectionsOf(*variant.launch)));
@@ -177,6 +177,8 @@ std::string renderHtml(const View& view) {
     for (const Variant& variant : groups[i]) numbers.emplace(variant.kernel->name, std::pair(variant.kernel, i + 1));
     kernels += kernelCard(groups[i], i + 1, groups.size() <= kMostKernelsOpen, view);
   }
+  if (const std::vector<Row> unchecked = uncheckedRows(groups, view); !unchecked.empty())
+    kernels += "<h2>Not checked</h2>\n" + htmlTable(unchecked);
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

@@ -110,6 +110,38 @@ std::string valuesText(const LaunchReport& launch, Certainty certainty) {
   return joined(parts);
 }
 
+/// The checks that were skipped for one reason, and the first place where it holds.
+struct Gap {
+  std::string reason;
+  std::optional<Location> location;
+  std::vector<std::string> checks;
+};
+
+std::vector<Gap> gapsOf(const LaunchReport& launch) {
+  std::vector<Gap> gaps;
+  for (const Unchecked& unchecked : launch.unchecked) {
+    auto gap = std::ranges::find(gaps, unchecked.reason, &Gap::reason);
+    if (gap == gaps.end()) gap = gaps.insert(gap, {unchecked.reason, unchecked.location});
+    if (std::ranges::count(gap->checks, unchecked.check) == 0) gap->checks.push_back(unchecked.check);
+  }
+  return gaps;
+}
+
+std::string reasonText(const Gap& gap, const View& view) {
+  return gap.location ? fmt::format("{} ({})", gap.reason, view.lineOf(*gap.location)) : gap.reason;
+}
+
+std::vector<Fact> uncheckedFacts(const LaunchReport& launch, const View& view) {
+  std::vector<Fact> facts;
+  for (const Gap& gap : gapsOf(launch))
+    facts.push_back({"unchecked", joined(gap.checks) + ": " + reasonText(gap, view)});
+  if (facts.size() > 1 && !view.options.verbose) {
+    facts.front().text += fmt::format("; --verbose shows {} more", facts.size() - 1);
+    facts.resize(1);
+  }
+  return facts;
+}
+
 }  // namespace
 
 std::string chevrons(const Dim3& grid, const Dim3& block, std::int64_t dynamicSharedBytes) {
@@ -134,7 +166,7 @@ std::string targetText(const KernelReport& kernel) {
   return kernel.card.empty() ? kernel.arch : kernel.arch + ", " + kernel.card;
 }
 
-std::vector<Fact> factsOf(const Variant& variant) {
+std::vector<Fact> factsOf(const Variant& variant, const View& view) {
   const LaunchReport& launch = *variant.launch;
   std::vector<Fact> facts = {{"resources", resourcesText(variant.kernel->resources, launch)},
                              {"occupancy", occupancyText(launch.occupancy)},
@@ -144,6 +176,7 @@ std::vector<Fact> factsOf(const Variant& variant) {
                              {"given", valuesText(launch, Certainty::Given)},
                              {"assumed", valuesText(launch, Certainty::Assumed)}};
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
+  std::ranges::move(uncheckedFacts(launch, view), std::back_inserter(facts));
   return facts;
 }
 
@@ -166,6 +199,19 @@ std::vector<std::string> variantRow(const Variant& variant, const View& view) {
           bytes(resources.spillStoreBytes),
           launch.occupancy.blocksPerSm == 0 ? "does not fit" : percentText(launch.occupancy.percent),
           time};
+}
+
+std::vector<std::vector<std::string>> uncheckedRows(const std::vector<KernelGroup>& groups, const View& view) {
+  std::vector<std::vector<std::string>> rows;
+  for (const KernelGroup& group : groups) {
+    for (const Variant& variant : group) {
+      const std::string where = view.lineOf(variant.launch->location.value_or(variant.kernel->location));
+      for (const Gap& gap : gapsOf(*variant.launch))
+        rows.push_back({variant.kernel->name, where, joined(gap.checks), reasonText(gap, view)});
+    }
+  }
+  if (!rows.empty()) rows.insert(rows.begin(), {"kernel", "where", "checks", "why"});
+  return rows;
 }
 
 std::vector<std::vector<std::string>> sweepRows(const LaunchReport& launch) {

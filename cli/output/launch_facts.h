@@ -23,11 +23,14 @@ struct Fact {
   std::string text;
 };
 
-std::vector<Fact> factsOf(const Variant& variant);
+std::vector<Fact> factsOf(const Variant& variant, const View& view);
 
 /// The heads of a table with one row for each launch, and such a row.
 std::vector<std::string> variantColumns();
 std::vector<std::string> variantRow(const Variant& variant, const View& view);
+
+/// All that was not checked in these launches, as a table with its heads first. Empty where there is nothing.
+std::vector<std::vector<std::string>> uncheckedRows(const std::vector<KernelGroup>& groups, const View& view);
 
 /// The block sizes that were timed, as a table with its heads first.
 std::vector<std::vector<std::string>> sweepRows(const LaunchReport& launch);

@@ -66,6 +66,15 @@ void addKernels(std::vector<Block>& blocks, const View& view) {
   if (opening.empty()) blocks.push_back({closing});
 }
 
+void addUnchecked(std::vector<Block>& blocks, const View& view) {
+  const std::vector<Row> rows = uncheckedRows(groupKernels(view.report, view.options.verbose), view);
+  if (rows.empty()) return;
+  const std::string closing = "\n</details>\n";
+  blocks.push_back({"\n<details><summary>Not checked</summary>\n\n" + markdownHeads(rows.front()), closing});
+  for (std::size_t i = 1; i < rows.size(); ++i) blocks.push_back({markdownRow(rows[i]), closing});
+  blocks.push_back({closing});
+}
+
 }  // namespace
 
 std::string renderMarkdown(const View& view, std::size_t byteLimit) {
@@ -73,6 +82,7 @@ std::string renderMarkdown(const View& view, std::size_t byteLimit) {
   addRemarks(blocks, view, true);
   addFindings(blocks, view);
   addRemarks(blocks, view, false);
+  addUnchecked(blocks, view);
   if (!view.options.quiet) addKernels(blocks, view);
 
   constexpr std::size_t kRoomToEnd = 160;

@@ -70,6 +70,7 @@ Report PathNames::rename(Report report) const {
     for (LaunchReport& launch : kernel.launches) {
       optionalPath(launch.location);
       for (NamedValue& value : launch.values) optionalPath(value.location);
+      for (Unchecked& unchecked : launch.unchecked) optionalPath(unchecked.location);
       for (Access& access : launch.accesses) accessPaths(access);
     }
   }

@@ -48,7 +48,7 @@ std::string variantText(const Variant& variant, const View& view, Painter paint)
   std::string out = fmt::format("{}   {}   {}\n", paint(Style::Strong, printable(variant.kernel->name)),
                                 printable(launchSiteText(variant, view)),
                                 paint(Style::Faint, printable(targetText(*variant.kernel))));
-  out += factsText(factsOf(variant), paint);
+  out += factsText(factsOf(variant, view), paint);
   if (view.options.verbose && !variant.launch->accesses.empty()) {
     out += fmt::format("  {}\n{}", paint(Style::Faint, "accesses"), accessTable(*variant.launch, view));
   }
@@ -65,8 +65,16 @@ Row narrowRow(const Variant& variant, const View& view) {
   return row;
 }
 
+bool showsOverview(const std::vector<KernelGroup>& groups, const RenderOptions& options) {
+  return groups.size() > kMostKernelsInFull && !options.verbose && !options.sweep;
+}
+
+bool showsEveryVariant(const KernelGroup& group, const RenderOptions& options) {
+  return options.verbose || options.sweep || group.size() <= 2;
+}
+
 std::string groupText(const KernelGroup& group, const View& view, Painter paint) {
-  if (view.options.verbose || view.options.sweep || group.size() <= 2) {
+  if (showsEveryVariant(group, view.options)) {
     std::string out;
     for (const Variant& variant : group) out += variantText(variant, view, paint) + '\n';
     return out;
@@ -94,11 +102,10 @@ std::string overview(std::vector<KernelGroup> groups, const View& view) {
                      more > 0 ? fmt::format("and {} more; ", grouped(more)) : "");
 }
 
-std::string kernelsText(const View& view, Painter paint) {
+std::string kernelsText(const std::vector<KernelGroup>& groups, const View& view, Painter paint) {
   const RenderOptions& options = view.options;
-  const std::vector<KernelGroup> groups = groupKernels(view.report, options.verbose);
   std::string out;
-  if (groups.size() > kMostKernelsInFull && !options.verbose && !options.sweep) {
+  if (showsOverview(groups, options)) {
     out = overview(groups, view);
   } else {
     for (const KernelGroup& group : groups) out += groupText(group, view, paint);
@@ -108,6 +115,25 @@ std::string kernelsText(const View& view, Painter paint) {
     out += paint(Style::Faint, counted(hidden, "library kernel") + " not shown; --verbose shows all") + "\n\n";
   }
   return out;
+}
+
+/// One line for the launches whose own `unchecked` line is not shown.
+std::string uncheckedText(const std::vector<KernelGroup>& groups, const RenderOptions& options, Painter paint) {
+  const bool noneInFull = options.quiet || showsOverview(groups, options);
+  int all = 0;
+  bool hidden = false;
+  for (const KernelGroup& group : groups) {
+    for (const Variant& variant : group) {
+      if (variant.launch->unchecked.empty()) continue;
+      all += variant.repeats;
+      hidden |= noneInFull || (&variant != &group.front() && !showsEveryVariant(group, options));
+    }
+  }
+  if (!hidden) return "";
+  return paint(Style::Faint,
+               fmt::format("{} launch{} not fully checked; {} says why", grouped(all), all == 1 ? " was" : "es were",
+                           options.quiet ? "--verbose without --quiet" : "--verbose")) +
+         "\n\n";
 }
 
 std::string remarkText(const Remark& remark, const View& view, Painter paint) {
@@ -124,7 +150,9 @@ std::string renderText(const View& view) {
   const Painter paint{view.options.color};
   std::string out;
   for (const Finding& finding : view.report.findings) out += findingText(finding, view, paint);
-  if (!view.options.quiet) out += kernelsText(view, paint);
+  const std::vector<KernelGroup> groups = groupKernels(view.report, view.options.verbose);
+  if (!view.options.quiet) out += kernelsText(groups, view, paint);
+  out += uncheckedText(groups, view.options, paint);
 
   // Failures stand last, next to the summary, where they cannot scroll away.
   std::string notes;

@@ -29,6 +29,14 @@ TEST_CASE("a version 1 report opens, and survives both forms") {
   CHECK(reportToJson(unpackReport(packReport(report))) == text);
 }
 
+TEST_CASE("what was not checked survives both forms") {
+  const std::vector<Unchecked> unchecked = {{"out-of-bounds", "a long loop", Location{"a.cu", 3, 5}},
+                                            {kEveryCheck, "an old card"}};
+  const Report report{.kernels = {{.launches = {{.unchecked = unchecked}}}}};
+  CHECK(reportFromJson(reportToJson(report)).kernels.at(0).launches.at(0).unchecked == unchecked);
+  CHECK(unpackReport(packReport(report)).kernels.at(0).launches.at(0).unchecked == unchecked);
+}
+
 TEST_CASE("bytes that are not UTF-8 are replaced in JSON, and kept for workers") {
   const Report report{.files = {{.path = "caf\xE9.cu"}}};
   CHECK(reportFromJson(reportToJson(report)).files.at(0).path == "caf\xEF\xBF\xBD.cu");

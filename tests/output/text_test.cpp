@@ -88,6 +88,33 @@ TEST_CASE("what is assumed or estimated is marked") {
                                Contains("data decides the cost of 1 of 1 access\n"));
 }
 
+TEST_CASE("what was not checked takes one line of text, and shows in every page") {
+  Scene scene;
+  CHECK_THAT(scene.show(Format::Markdown) + scene.show(Format::Html), !Contains("Not checked"));
+  scene.launch().unchecked = {{"missing-barrier", "a <named> barrier", Location{scene.file, 4, 3}},
+                              {"out-of-bounds", "a long loop"},
+                              {"warp-synchronous", "a <named> barrier", Location{scene.file, 5, 3}}};
+  CHECK_THAT(scene.show(),
+             Contains("\n  unchecked   missing-barrier, warp-synchronous: a <named> barrier (paths.cu:4); "
+                      "--verbose shows 1 more\n\n1 warning"));
+  CHECK_THAT(scene.show(Format::Json), Contains("\"check\": \"out-of-bounds\"") && !Contains(scene.root));
+  for (const Format format : {Format::Markdown, Format::Html}) {
+    CHECK_THAT(scene.show(format), Contains("Not checked") && Contains("a long loop") && !Contains("a <named>"));
+  }
+  scene.options.verbose = true;
+  CHECK_THAT(scene.show(), Contains("(paths.cu:4)\n  unchecked   out-of-bounds: a long loop\n"));
+  scene.options.quiet = true;
+  CHECK_THAT(scene.show(), Contains("\n1 launch was not fully checked; "));
+}
+
+TEST_CASE("a folded launch does not hide that it was not checked") {
+  Scene scene;
+  std::vector<LaunchReport>& launches = scene.kernel().launches;
+  for (int i = 1; i < 4; ++i) launches.emplace_back(LaunchReport(launches.front())).prediction->microseconds = i;
+  launches.back().unchecked = {{kEveryCheck, "a long loop"}};
+  CHECK_THAT(scene.show(), Contains("\n1 launch was not fully checked; --verbose says why\n"));
+}
+
 TEST_CASE("a tied launch is not said to be the best") {
   Scene scene;
   scene.launch().adviceNote = "the grid does not follow the block size";
