@@ -63,7 +63,9 @@ TEST_CASE("the load of an update is told from another load of the same array") {
   const Report report = analyzeText(R"(
     __global__ void k(float* a, int n) { a[threadIdx.x * n] -= a[4096] * a[threadIdx.x + 8192]; }
     void run(float* a) { k<<<1, 32>>>(a, 8); })");
-  for (const Access& access : launchOf(report, "k").accesses) {
+  const std::vector<Access>& accesses = launchOf(report, "k").accesses;
+  REQUIRE(accesses.size() == 4);
+  for (const Access& access : accesses) {
     CHECK((access.transactions == 32) == (access.expression == "a[threadIdx.x * n]"));
   }
 }

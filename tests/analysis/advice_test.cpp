@@ -66,10 +66,12 @@ void run(float* a, int* counts, int size) {
 std::vector<Candidate> accepted(const LaunchReport& launch) {
   std::vector<Candidate> rows = launch.sweep;
   std::erase_if(rows, [](const Candidate& row) { return !row.rejected.empty(); });
+  REQUIRE(!rows.empty());
   return rows;
 }
 
 std::vector<std::string> editsFor(const std::string& kernel) {
+  kernelNamed(report(), kernel);
   std::vector<std::string> edits;
   for (const Finding& finding : report().findings) {
     if (finding.rule != "better-launch" || finding.kernel != kernel || !finding.fix) continue;
@@ -115,7 +117,9 @@ TEST_CASE("without a bounds check that is known to hold, the number of threads s
 
 TEST_CASE("a block must suit every size that the launch may have") {
   CHECK_FALSE(launchOf(report(), "anySize").advice);
-  for (const LaunchReport& launch : kernelNamed(report(), "twoSizes").launches) CHECK_FALSE(launch.advice);
+  const std::vector<LaunchReport>& launches = kernelNamed(report(), "twoSizes").launches;
+  REQUIRE(launches.size() == 2);
+  for (const LaunchReport& launch : launches) CHECK_FALSE(launch.advice);
 }
 
 TEST_CASE("one constant for both sides keeps the block square") {

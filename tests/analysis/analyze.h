@@ -13,13 +13,18 @@ inline Job jobOn(const std::string& arch = "sm_80", const std::string& card = ""
   return {.targets = {{arch, card}}, .batch = true, .cacheDir = GPUADVISE_TEST_CACHE};
 }
 
-/// Fails where the file is not wholly analysed, so that a broken snippet cannot pass as a clean one.
-inline Report analyzePath(const std::string& path, Job job = jobOn()) {
-  job.path = path;
-  Report report = checkFile(job).report;
+/// Fails where the file is not wholly analysed or has no kernel, so that a broken snippet cannot pass as a clean one.
+inline Report requireWhole(Report report) {
   INFO(report.files.at(0).reason);
   REQUIRE(report.files.at(0).status == FileStatus::Analyzed);
+  REQUIRE(!report.kernels.empty());
+  for (const KernelReport& kernel : report.kernels) REQUIRE(!kernel.launches.empty());
   return report;
+}
+
+inline Report analyzePath(const std::string& path, Job job = jobOn()) {
+  job.path = path;
+  return requireWhole(checkFile(job).report);
 }
 
 /// The report of a snippet, whatever its status.
@@ -30,12 +35,7 @@ inline Report tryText(std::string_view text, Job job = jobOn()) {
   return checkFile(job).report;
 }
 
-inline Report analyzeText(std::string_view text, const Job& job = jobOn()) {
-  Report report = tryText(text, job);
-  INFO(report.files.at(0).reason);
-  REQUIRE(report.files.at(0).status == FileStatus::Analyzed);
-  return report;
-}
+inline Report analyzeText(std::string_view text, const Job& job = jobOn()) { return requireWhole(tryText(text, job)); }
 
 inline const KernelReport& kernelNamed(const Report& report, const std::string& name) {
   const auto found = std::ranges::find(report.kernels, name, &KernelReport::name);

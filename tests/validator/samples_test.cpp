@@ -19,6 +19,8 @@ json validated(const std::string& sample) {
   INFO(result.errors);
   REQUIRE(result.exitCode < 2);
   const json comparison = json::parse(result.output);
+  REQUIRE(!comparison.at("launches").empty());
+  REQUIRE(comparison.at("summary").at("lines") > 0);
   CHECK(comparison["unpredicted"].empty());
   CHECK(comparison["not_launched"].empty());
   CHECK(comparison["summary"]["refuted"] == 0);
@@ -44,7 +46,7 @@ double speedupOf(const json& comparison, const std::string& fixed) {
   for (const json& pair : comparison["speedups"]) {
     if (pair["fixed"] == fixed) return pair["speedup"];
   }
-  return 0;
+  throw std::runtime_error("no speed-up was measured for " + fixed);
 }
 
 bool confirms(const json& comparison, const std::string& rule) {
