@@ -3,23 +3,12 @@
 #include <sstream>
 
 #include "analyzer/model/names.h"
-#include "occupancy/card.h"
-#include "rules/catalogue.h"
-#include "tests/analysis/analyze.h"
+#include "tests/rules/fixture.h"
 
 using namespace gpuadvise;
 using namespace gpuadvise::testing;
 
 namespace {
-
-const std::string kFolder = GPUADVISE_SOURCE_DIR "/tests/rules/";
-
-std::vector<std::string> linesOf(const std::string& path) {
-  std::istringstream stream(readFile(path));
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
 
 /// "12 warning" for each finding of the rule.
 std::multiset<std::string> findingsOf(const Report& report, std::string_view rule) {
@@ -29,6 +18,21 @@ std::multiset<std::string> findingsOf(const Report& report, std::string_view rul
       found.insert(std::to_string(finding.range.begin.line) + " " + std::string(nameOf(finding.severity)));
   }
   return found;
+}
+
+/// A kernel that is meant to be quiet would also be quiet if it were missing.
+void requireKernelsOf(const std::vector<std::string>& lines, const Report& report) {
+  const std::regex definition(R"(^__global__ void (?:__\w+__\(.*?\) )?(\w+)\(.*\{)");
+  bool isConditional = false;
+  for (const std::string& line : lines) {
+    if (line.starts_with("#if") || line.starts_with("#endif")) isConditional = line.starts_with("#if");
+    std::smatch match;
+    if (isConditional || !std::regex_search(line, match, definition)) continue;
+    INFO(line);
+    REQUIRE(std::ranges::any_of(report.kernels, [&](const KernelReport& kernel) {
+      return kernel.name == match.str(1) || kernel.name.starts_with(match.str(1) + '<');
+    }));
+  }
 }
 
 }  // namespace
@@ -45,11 +49,7 @@ TEST_CASE("a rule fires on its bad example and not on its good one") {
 TEST_CASE("a rule gives exactly the findings that its fixture marks") {
   const RuleInfo& rule = *GENERATE(from_range(ruleCatalogue().begin(), ruleCatalogue().end()));
   INFO(rule.name);
-  const std::string path = kFolder + "fixtures/" + std::string(rule.name) + ".cu";
-  const std::vector<std::string> lines = linesOf(path);
-  Job job = jobOn();
-  if (lines[0].starts_with("// gpu: "))
-    job = jobOn(std::string(findCard(lines[0].substr(8))->arch), lines[0].substr(8));
+  const auto [path, lines, job] = Fixture(rule);
   const std::regex marker("// expect: (error|warning|note) " + std::string(rule.name));
   std::multiset<std::string> expected;
   for (std::size_t at = 0; at < lines.size(); ++at) {
@@ -57,18 +57,20 @@ TEST_CASE("a rule gives exactly the findings that its fixture marks") {
       expected.insert(std::to_string(at + 1) + " " + match.str(1));
   }
   REQUIRE(!expected.empty());
-  CHECK(findingsOf(analyzePath(path, job), rule.name) == expected);
+  const Report report = analyzePath(path, job);
+  CHECK(findingsOf(report, rule.name) == expected);
+  requireKernelsOf(lines, report);
 }
 
 TEST_CASE("each fault reported in public is found on its line, and its fixed twin is quiet") {
-  const std::vector<std::string> rows = linesOf(kFolder + "reports/index.tsv");
+  const std::vector<std::string> rows = linesOf(kRulesFolder + "reports/index.tsv");
   std::istringstream row(GENERATE_REF(from_range(rows.begin() + 1, rows.end())));
   std::string name;
   std::string rule;
   std::string arch;
   row >> name >> rule >> arch;
   INFO(name);
-  const std::string stem = kFolder + "reports/" + name;
+  const std::string stem = kRulesFolder + "reports/" + name;
   const std::vector<std::string> lines = linesOf(stem + ".bad.cu");
   const auto fault = std::ranges::find_if(lines, [](const std::string& line) { return line.ends_with("// FAULT"); });
   const std::string line = std::to_string(fault - lines.begin() + 1);
