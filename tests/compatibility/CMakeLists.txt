@@ -1,0 +1,2 @@
+gpuadvise_test(compatibility LINKS gpuadvise_occupancy gpuadvise_recording)
+gpuadvise_script_test(releases)
