@@ -14,3 +14,14 @@ set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES
 add_library(gpuadvise_llvm_support INTERFACE)
 target_include_directories(gpuadvise_llvm_support SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(gpuadvise_llvm_support INTERFACE LLVMSupport)
+
+find_package(Clang REQUIRED CONFIG HINTS ${LLVM_DIR}/../clang)
+
+# Debian's packages point at the shared LLVM. The archives start faster, and make one binary that can be shipped.
+set(clang_parts Tooling CodeGen Frontend Driver Options Parse Serialization Sema APINotes Edit Support
+    Analysis AnalysisLifetimeSafety ASTMatchers AST Lex Basic)
+list(TRANSFORM clang_parts REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
+llvm_map_components_to_libnames(llvm_parts NVPTXCodeGen NVPTXDesc NVPTXInfo Passes Coverage LTO Option WindowsDriver
+                                FrontendDriver FrontendHLSL FrontendOpenMP Extensions Plugins)
+add_library(gpuadvise_clang INTERFACE)
+target_link_libraries(gpuadvise_clang INTERFACE "$<LINK_GROUP:RESCAN,${clang_parts}>" ${llvm_parts})

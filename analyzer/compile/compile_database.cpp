@@ -1,5 +1,6 @@
 #include "analyzer/compile/compile_database.h"
 
+#include <clang/Tooling/JSONCompilationDatabase.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,14 +15,16 @@ namespace {
 
 constexpr const char* kFileName = "compile_commands.json";
 
-std::vector<std::string> wordsOf(const YamlNode& entry) {
-  std::vector<std::string> words;
-  if (const YamlNode* arguments = entry.find("arguments")) {
-    for (const YamlNode& word : arguments->children) words.push_back(word.text);
-  } else if (const YamlNode* command = entry.find("command")) {
-    words = splitCommand(command->text);
-  }
-  return words;
+std::vector<clang::tooling::CompileCommand> entriesOf(const std::string& path) {
+  const std::string text = readText(path);
+  // Clang prints a syntax error instead of returning it, and keeps the entries before it.
+  if (parseYaml(text, path).kind != YamlNode::Kind::List)
+    throw Error(fmt::format("'{}' is not a JSON list of compile commands", path));
+  std::string error;
+  const auto database =
+      clang::tooling::JSONCompilationDatabase::loadFromBuffer(text, error, clang::tooling::JSONCommandLineSyntax::Gnu);
+  if (!database) throw Error(fmt::format("'{}' has a bad compile command: {}", path, error));
+  return database->getAllCompileCommands();
 }
 
 /// Bear also records the steps that a compiler runs for a file, with their internal flags.
@@ -48,20 +51,13 @@ CompileDatabase::CompileDatabase(const std::string& path)
   if (!isFile(path_)) {
     throw Error(fmt::format("'{}' does not exist; CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON", path_));
   }
-  const YamlNode root = parseYaml(readText(path_), path_);
-  if (root.kind != YamlNode::Kind::List) throw Error(fmt::format("'{}' is not a JSON list of compile commands", path_));
+  for (const clang::tooling::CompileCommand& entry : entriesOf(path_)) {
+    const std::vector<std::string>& words = entry.CommandLine;
+    if (words.empty() || isInnerStep(words) || !(entry.Filename.ends_with(".cu") || namesCudaAsLanguage(words)))
+      continue;
 
-  for (const YamlNode& entry : root.children) {
-    const YamlNode* file = entry.find("file");
-    const YamlNode* directory = entry.find("directory");
-    if (file == nullptr || directory == nullptr) {
-      throw Error(fmt::format("{}:{}: a compile command needs \"file\" and \"directory\"", path_, entry.line));
-    }
-    const std::vector<std::string> words = wordsOf(entry);
-    if (words.empty() || isInnerStep(words) || !(file->text.ends_with(".cu") || namesCudaAsLanguage(words))) continue;
-
-    CompileCommand command{.directory = absolutePath(directory->text, parentOf(path_))};
-    command.file = absolutePath(file->text, command.directory);
+    CompileCommand command{.directory = absolutePath(entry.Directory, parentOf(path_))};
+    command.file = absolutePath(entry.Filename, command.directory);
     const auto firstFlag = std::ranges::find_if(
         words, [](const std::string& word) { return word.starts_with('-') || word.starts_with('@'); });
     command.arguments.assign(firstFlag, words.end());

@@ -15,18 +15,24 @@ enum class FlagMeaning {
   Define,
   Undefine,
   Standard,
+  TemplateDepth,
+  DefaultStream,
+  Machine,
   MaxRegisters,
   FastMath,
   Relocatable,
+  WholeProgram,
   RelocatableIf,  // takes true or false
   OpenMp,
-  NvccSwitch,
-  NvccSwitchIf,  // takes true or false
+  Switch,    // passed on to nvcc or ptxas
+  SwitchIf,  // likewise, and takes true or false
   Arch,
   Code,
   GenerateCode,
   HostOptions,
   PtxasOptions,
+  FrontEndOptions,
+  DeviceLinkerOptions,
   OptionsFile,
   HostCompiler,
 };
@@ -38,9 +44,9 @@ struct FlagMatch {
   std::optional<std::string_view> value;  // where the argument itself holds it
 };
 
-FlagMatch matchFlag(std::string_view argument);
+/// Whose option it is. nvcc passes some on to the programs that it runs.
+enum class Tool { Nvcc, Clang, Host, Ptxas, FrontEnd, DeviceLinker };
 
-/// The same for ptxas. An option to pass on has the meaning NvccSwitch.
-FlagMatch matchPtxasFlag(std::string_view argument);
+FlagMatch matchFlag(std::string_view argument, Tool tool);
 
 }  // namespace gpuadvise

@@ -9,14 +9,12 @@
 #include "analyzer/compile/files.h"
 #include "analyzer/compile/flag_table.h"
 #include "analyzer/model/error.h"
+#include "occupancy/architecture.h"
 
 namespace gpuadvise {
 namespace {
 
 using Words = std::vector<std::string>;
-
-/// Whose option it is. nvcc passes some on to the host compiler, and some to ptxas.
-enum class Tool { Compiler, Host, Ptxas };
 
 constexpr int kMostOptionsFiles = 64;
 
@@ -63,34 +61,67 @@ Words archsIn(llvm::StringRef text) {
   return archs;
 }
 
+/// What precedes one of `tool`'s options in a message.
+std::string forwardingFlag(Tool tool) {
+  if (tool == Tool::Ptxas) return "-Xptxas ";
+  if (tool == Tool::FrontEnd) return "-Xcudafe ";
+  return tool == Tool::DeviceLinker ? "-Xnvlink " : "";
+}
+
 class Parser {
  public:
   Parser(const std::string& directory, FlagSource source, ParsedFlags& parsed)
       : directory_(directory), source_(source), parsed_(parsed), flags_(parsed.flags) {}
 
   void parseAll(std::span<const std::string> arguments) {
-    parse(arguments, Tool::Compiler);
+    parse(arguments, source_ == FlagSource::ClangProject ? Tool::Clang : Tool::Nvcc);
+    if (!awaitingValue_.empty()) {
+      const auto& [tool, flag] = *awaitingValue_.begin();
+      throw Error(fmt::format("the compile flag '{}{}' needs a value", forwardingFlag(tool), flag));
+    }
+
     // With -code, -arch names only the PTX that the code is made from.
-    llvm::append_range(codes_, hasCode_ ? Words() : virtualArchs_);
-    Words archs;
-    for (const std::string& arch : codes_) addOnce(archs, arch);
-    if (!archs.empty()) parsed_.archs = archs;
+    for (const std::string& code : codes_.empty() ? archs_ : codes_)
+      targets_.push_back({code, codes_.empty() || archs_.empty() ? code : archs_.back()});
+    if (targets_.empty()) return;
+    parsed_.archs.clear();
+    flags_.virtualArchs.clear();
+    for (const auto& [real, ptx] : targets_) {
+      addOnce(parsed_.archs, real);
+      if (llvm::is_contained(targets_, CodeTarget{real, real})) continue;
+      if (findArchitecture(ptx) != nullptr) {
+        flags_.virtualArchs[real] = ptx;
+      } else {
+        addOnce(parsed_.dropped, "-arch=" + virtualName(ptx));
+      }
+    }
   }
 
  private:
+  struct CodeTarget {
+    std::string real;
+    std::string ptx;
+    bool operator==(const CodeTarget&) const = default;
+  };
+
   void parse(std::span<const std::string> arguments, Tool tool) {
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      std::string written = arguments[i];
-      if (!written.starts_with('-') && !written.starts_with('@')) continue;  // an input file
-      const FlagMatch flag = tool == Tool::Ptxas ? matchPtxasFlag(arguments[i]) : matchFlag(arguments[i]);
-      std::string value(flag.value.value_or(""));
-      if (flag.takesValue && !flag.value) {
-        if (++i == arguments.size()) throw Error(fmt::format("the compile flag '{}' needs a value", written));
-        value = arguments[i];
-        written += ' ' + value;
+    for (const std::string& argument : arguments) {
+      // nvcc joins what it forwards to a tool, so the value may come with a later -Xcompiler.
+      if (const auto waiting = awaitingValue_.extract(tool)) {
+        take(matchFlag(waiting.mapped(), tool), argument, waiting.mapped() + ' ' + argument, tool);
+      } else if (argument.starts_with('-') || argument.starts_with('@')) {  // else an input file
+        const FlagMatch flag = matchFlag(argument, tool);
+        if (flag.takesValue && !flag.value) {
+          awaitingValue_[tool] = argument;
+        } else {
+          take(flag, std::string(flag.value.value_or("")), argument, tool);
+        }
       }
-      if (!apply(flag, value, tool)) addOnce(parsed_.dropped, tool == Tool::Ptxas ? "-Xptxas " + written : written);
     }
+  }
+
+  void take(const FlagMatch& flag, const std::string& value, const std::string& written, Tool tool) {
+    if (!apply(flag, value, tool)) addOnce(parsed_.dropped, forwardingFlag(tool) + written);
   }
 
   /// False where the flag is dropped.
@@ -105,24 +136,29 @@ class Parser {
       case Define: addDefinitions(value); return true;
       case Undefine: return addUndefinitions(value);
       case Standard: return tool == Tool::Host || setStandard(value);
-      case MaxRegisters: flags_.maxRegisters = count(flag.name, value); return true;
-      case FastMath:
-        // nvcc hands -ffast-math to the host compiler alone.
-        flags_.fastMath |= flag.name != "-ffast-math" || source_ == FlagSource::ClangProject;
+      case TemplateDepth:
+        if (tool != Tool::Host) flags_.templateDepth = count(flag.name, value);
         return true;
+      case DefaultStream: return setDefaultStream(value);
+      case Machine: return value == "64";
+      case MaxRegisters:
+        if (tool == Tool::Ptxas && value.starts_with("arch")) return addSwitch(flag.name, value, tool);
+        flags_.maxRegisters = count(flag.name, value);
+        return true;
+      case FastMath: flags_.fastMath = true; return true;
+      case WholeProgram: flags_.relocatable = false; return true;
       case Relocatable: flags_.relocatable = true; return true;
       case RelocatableIf: flags_.relocatable = truth(flag.name, value); return true;
       case OpenMp: flags_.openMp = true; return true;
-      case NvccSwitch: return addSwitch(flag, value, tool);
-      case NvccSwitchIf:
-        std::erase_if(flags_.nvccSwitches, [&](const std::string& old) { return old.starts_with(flag.name); });
-        flags_.nvccSwitches.push_back(fmt::format("{}={}", flag.name, truth(flag.name, value)));
-        return true;
-      case Arch: return addArchs(virtualArchs_, value);
-      case Code: hasCode_ = true; return addArchs(codes_, value);
-      case GenerateCode: return addArchs(codes_, llvm::StringRef(value).split("code=").second.split("arch=").first);
+      case Switch: return flag.takesValue == !value.empty() && addSwitch(flag.name, value, tool);
+      case SwitchIf: return addSwitch(flag.name, truth(flag.name, value) ? "true" : "false", tool);
+      case Arch: return addArchs(archs_, value);
+      case Code: return addArchs(codes_, value);
+      case GenerateCode: return addGeneratedCode(value);
       case HostOptions: return forward(value, tool, Tool::Host);
       case PtxasOptions: return forward(value, tool, Tool::Ptxas);
+      case FrontEndOptions: return forward(value, tool, Tool::FrontEnd);
+      case DeviceLinkerOptions: return forward(value, tool, Tool::DeviceLinker);
       case OptionsFile: readOptionsFiles(value, tool); return true;
       case HostCompiler: return setHostCompiler(value);
     }
@@ -130,7 +166,7 @@ class Parser {
   }
 
   bool forward(const std::string& value, Tool from, Tool to) {
-    if (from != Tool::Compiler) return false;
+    if (from != Tool::Nvcc && from != Tool::Clang) return false;
     parse(splitOptions(value), to);
     return true;
   }
@@ -174,21 +210,39 @@ class Parser {
     return year != kYears.end();
   }
 
-  bool addSwitch(const FlagMatch& flag, const std::string& value, Tool tool) {
-    if (tool != Tool::Ptxas) {
-      addOnce(flags_.nvccSwitches, std::string(flag.name));
-      return true;
+  bool setDefaultStream(const std::string& value) {
+    const std::string macro = "CUDA_API_PER_THREAD_DEFAULT_STREAM";
+    if (value == "per-thread") {
+      flags_.macros.push_back({macro, "1"});
+    } else if (value == "legacy" || value == "null") {
+      std::erase_if(flags_.macros, [&](const MacroFlag& old) { return old.name == macro; });
+    } else {
+      return false;
     }
-    if (value.empty() || !llvm::all_of(value, llvm::isAlnum)) return false;  // it will pass through nvcc's shell
-    std::erase_if(flags_.ptxasSwitches, [&](const std::string& old) { return old.starts_with(flag.name); });
-    flags_.ptxasSwitches.push_back(fmt::format("{}={}", flag.name, value));
     return true;
   }
 
-  static bool addArchs(Words& list, llvm::StringRef value) {
+  bool addSwitch(std::string_view name, const std::string& value, Tool tool) {
+    if (!llvm::all_of(value, llvm::isAlnum)) return false;  // it will pass through nvcc's shell
+    Words& switches = tool == Tool::Ptxas ? flags_.ptxasSwitches : flags_.nvccSwitches;
+    std::erase_if(switches, [&](std::string_view old) { return old.substr(0, old.find('=')) == name; });
+    switches.push_back(fmt::format("{}{}{}", name, value.empty() ? "" : "=", value));
+    return true;
+  }
+
+  bool addArchs(Words& list, llvm::StringRef value) {
     const Words archs = archsIn(value);
     llvm::append_range(list, archs);
-    return !archs.empty();  // "native" and "all" name none
+    if (value.contains("lto_")) addOnce(parsed_.dropped, "-dlto");  // which such a target implies
+    return !archs.empty();                                          // "native" and "all" name none
+  }
+
+  bool addGeneratedCode(llvm::StringRef value) {
+    const Words ptx = archsIn(value.split("arch=").second.split("code=").first);
+    Words codes;
+    if (!addArchs(codes, value.split("code=").second.split("arch=").first)) return false;
+    for (const std::string& code : codes) targets_.push_back({code, ptx.empty() ? code : ptx[0]});
+    return true;
   }
 
   void readOptionsFiles(const std::string& value, Tool tool) {
@@ -224,9 +278,10 @@ class Parser {
   FlagSource source_;
   ParsedFlags& parsed_;
   CompileFlags& flags_;
-  Words virtualArchs_;
+  std::map<Tool, std::string> awaitingValue_;
+  Words archs_;
   Words codes_;
-  bool hasCode_ = false;
+  std::vector<CodeTarget> targets_;
   int optionsFiles_ = 0;
   int openFiles_ = 0;
 };
@@ -237,6 +292,17 @@ void parseFlags(std::span<const std::string> arguments, const std::string& direc
                 ParsedFlags& parsed) {
   Parser(directory, source, parsed).parseAll(arguments);
 }
+
+bool isSwitchedOn(const CompileFlags& flags, const std::string& name, bool byDefault) {
+  return llvm::is_contained(flags.nvccSwitches, name + (byDefault ? "=false" : "=true")) != byDefault;
+}
+
+std::string ptxTarget(const CompileFlags& flags, const std::string& arch) {
+  const auto found = flags.virtualArchs.find(arch);
+  return found == flags.virtualArchs.end() ? arch : found->second;
+}
+
+std::string virtualName(const std::string& arch) { return "compute_" + arch.substr(arch.find('_') + 1); }
 
 MacroFlag parseDefinition(std::string_view text) {
   if (!isDefinition(text)) throw Error(fmt::format("'-D{}' is not NAME or NAME=VALUE on one line", text));

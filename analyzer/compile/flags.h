@@ -27,6 +27,16 @@ enum class FlagSource {
 void parseFlags(std::span<const std::string> arguments, const std::string& directory, FlagSource source,
                 ParsedFlags& parsed);
 
+/// The value of one of nvcc's true-or-false switches, such as "--fmad".
+bool isSwitchedOn(const CompileFlags& flags, const std::string& name, bool byDefault);
+
+/// The target whose PTX is assembled for `arch`, and which sets `__CUDA_ARCH__`: "sm_80" for "sm_90" after
+/// `-gencode arch=compute_80,code=sm_90`.
+std::string ptxTarget(const CompileFlags& flags, const std::string& arch);
+
+/// "compute_90a" for "sm_90a".
+std::string virtualName(const std::string& arch);
+
 /// Reads "NAME", "NAME=VALUE" or "NAME(x)=VALUE". Throws Error.
 MacroFlag parseDefinition(std::string_view text);
 

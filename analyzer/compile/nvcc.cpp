@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/compile/flags.h"
 #include "analyzer/compile/includes.h"
 #include "analyzer/compile/nvcc_command.h"
 #include "analyzer/compile/ptxas.h"
@@ -82,7 +83,7 @@ NvccOutput compileWithNvcc(const Toolkit& toolkit, const Job& job, const std::st
 
   const TempDir scratch;
   Command command = nvccCommand(toolkit, {job.path, job.flags, epilogue, {"-MD", "-MFunit.d", "-Wp,-v"}}, scratch);
-  const std::string virtualArch = "compute_" + arch.substr(arch.find('_') + 1);
+  const std::string virtualArch = virtualName(ptxTarget(job.flags, arch));
   command.arguments.insert(command.arguments.end(), {"-ptx", "-arch=" + virtualArch, "-o", "unit.ptx"});
   ProcessResult run = runProcess(command);
   const SearchPath searchPath = takeSearchPath(run.errors, scratch.path());

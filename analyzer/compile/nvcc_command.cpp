@@ -56,6 +56,7 @@ Command nvccCommand(const Toolkit& toolkit, const NvccInput& input, const TempDi
   std::vector<std::string>& arguments = command.arguments;
   if (flags.fastMath) arguments.emplace_back("--use_fast_math");
   if (flags.relocatable) arguments.emplace_back("-rdc=true");
+  if (flags.templateDepth) arguments.push_back(fmt::format("-ftemplate-depth={}", *flags.templateDepth));
   if (flags.maxRegisters) arguments.push_back(fmt::format("-maxrregcount={}", *flags.maxRegisters));
   arguments.insert(arguments.end(), flags.nvccSwitches.begin(), flags.nvccSwitches.end());
   for (const std::string& option : flags.ptxasSwitches) arguments.insert(arguments.end(), {"-Xptxas", option});

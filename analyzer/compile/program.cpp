@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "analyzer/compile/flags.h"
 #include "analyzer/compile/nvcc_command.h"
 #include "analyzer/model/error.h"
 
@@ -13,7 +14,9 @@ std::string buildProgram(const Toolkit& toolkit, const std::string& path, const 
   Command command = nvccCommand(toolkit, {path, flags}, scratch);
   // nvcc looks for the runtime in lib64, and NVIDIA's Python packages keep it in lib.
   std::filesystem::create_directory_symlink(toolkit.root + "/lib", scratch.file("toolkit-lib"));
-  command.arguments.insert(command.arguments.end(), {"-arch=" + arch, "-O2", "-Ltoolkit-lib", "-o", "program"});
+  const std::string ptx = virtualName(ptxTarget(flags, arch));
+  command.arguments.insert(command.arguments.end(),
+                           {"-arch=" + ptx, "-code=" + arch + ',' + ptx, "-O2", "-Ltoolkit-lib", "-o", "program"});
   if (flags.openMp) command.arguments.emplace_back("-Xcompiler=-fopenmp");
   const ProcessResult result = runProcess(command);
   if (!result.succeeded()) throw Error("cannot build '" + path + "' alone: " + firstError(result, "nvcc"));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/compile/flags.h"
 #include "analyzer/compile/nvcc_command.h"
 #include "analyzer/model/error.h"
 
@@ -17,6 +18,12 @@ std::int64_t figure(llvm::StringRef line, llvm::StringRef unit) {
   return line.take_front(end).rsplit(' ').second.getAsInteger(10, value) ? 0 : value;
 }
 
+/// The switches that nvcc hands on to ptxas, where they have the same name.
+bool reachesPtxas(llvm::StringRef option) {
+  return llvm::is_contained({"--fmad", "--extensible-whole-program", "--Ofast-compile", "--device-stack-protector"},
+                            option.split('=').first);
+}
+
 }  // namespace
 
 ProcessResult runPtxas(const Toolkit& toolkit, const CompileFlags& flags, const std::string& arch,
@@ -24,12 +31,15 @@ ProcessResult runPtxas(const Toolkit& toolkit, const CompileFlags& flags, const 
   if (toolkit.ptxas.empty()) throw Error(fmt::format("the CUDA Toolkit at '{}' has no ptxas", toolkit.root));
   const TempDir scratch;
   writeFile(scratch.file("unit.ptx"), ptx);
-  Command command{.arguments = {toolkit.ptxas, "-v", "-m64", "-arch=" + arch, "unit.ptx", "-o", "unit.cubin"},
-                  .directory = scratch.path()};
+  // A family's PTX can be assembled only for a family target.
+  const bool family = ptxTarget(flags, arch).ends_with('f') && llvm::isDigit(arch.back());
+  Command command{
+      .arguments = {toolkit.ptxas, "-v", "-m64", "-arch=" + arch + (family ? "f" : ""), "unit.ptx", "-o", "unit.cubin"},
+      .directory = scratch.path()};
   std::vector<std::string>& arguments = command.arguments;
   if (flags.relocatable) arguments.emplace_back("-c");
   if (flags.maxRegisters) arguments.push_back(fmt::format("-maxrregcount={}", *flags.maxRegisters));
-  if (llvm::is_contained(flags.nvccSwitches, "--fmad=false")) arguments.emplace_back("--fmad=false");
+  llvm::copy_if(flags.nvccSwitches, std::back_inserter(arguments), reachesPtxas);
   arguments.insert(arguments.end(), flags.ptxasSwitches.begin(), flags.ptxasSwitches.end());
   return runProcess(command);
 }

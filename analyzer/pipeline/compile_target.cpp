@@ -9,8 +9,10 @@
 #include <future>
 
 #include "analyzer/compile/files.h"
+#include "analyzer/compile/flags.h"
 #include "analyzer/launch/directives.h"
 #include "analyzer/model/error.h"
+#include "analyzer/source/nvcc_switches.h"
 
 namespace gpuadvise {
 namespace {
@@ -59,7 +61,10 @@ SourceResult TargetCompiler::read(const std::string& arch, const Card& card, boo
 }
 
 void TargetCompiler::useClangCode(const std::string& arch, SourceResult& parsed, CompiledTarget& compiled) {
-  if (parsed.target != arch) note(fmt::format("Clang has no {}, so the code was compiled for {}", arch, parsed.target));
+  if (const std::string wanted = ptxTarget(job_.flags, arch); parsed.target != wanted)
+    note(fmt::format("Clang has no {}, so the code was compiled for {}", wanted, parsed.target));
+  if (const auto lacking = source::switchesClangLacks(job_.flags); !lacking.empty())
+    note(fmt::format("Clang compiled the code without '{}'", fmt::join(lacking, "', '")));
   compiled.ptx = std::move(parsed.ptx);
   if (toolkit_.ptxas.empty()) return;
   const std::string nearest = nearestToolkitTarget(toolkit_, arch);
@@ -94,7 +99,9 @@ CompiledTarget TargetCompiler::compile(const std::string& arch, const Card& card
     return true;
   };
 
-  const bool nvccServes = hasNvcc && nearestToolkitTarget(toolkit_, arch) == arch;
+  const auto inToolkit = [&](const std::string& target) { return nearestToolkitTarget(toolkit_, target) == target; };
+  const std::string ptxArch = ptxTarget(job_.flags, arch);
+  const bool nvccServes = hasNvcc && inToolkit(arch) && (ptxArch == arch || inToolkit(ptxArch));
   if (nvccServes && !job_.fast) {
     std::future<NvccOutput> output = std::async(std::launch::async, runNvcc);
     if (!compiled.source) {

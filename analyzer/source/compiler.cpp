@@ -10,6 +10,9 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include "analyzer/compile/files.h"
+#include "analyzer/compile/flags.h"
+#include "analyzer/source/nvcc_macros.h"
+#include "analyzer/source/nvcc_switches.h"
 #include "analyzer/source/repairs.h"
 #include "occupancy/architecture.h"
 
@@ -61,19 +64,6 @@ class WatchedFiles : public llvm::vfs::ProxyFileSystem {
   Dependencies& dependencies_;
 };
 
-void addMacros(const SourceRequest& request, std::vector<std::string>& arguments) {
-  const int version = request.toolkit.version;
-  arguments.push_back(fmt::format("-D__CUDACC_VER_MAJOR__={}", version / 1000));
-  arguments.push_back(fmt::format("-D__CUDACC_VER_MINOR__={}", version % 1000 / 10));
-  arguments.push_back(fmt::format("-D__CUDA_ARCH_LIST__={}0", findArchitecture(clangTarget(request.arch))->capability));
-  for (const char* macro :
-       {"-D__CUDACC_VER_BUILD__=0", "-D__CUDACC_EXTENDED_LAMBDA__", "-D__CUDACC_RELAXED_CONSTEXPR__"})
-    arguments.emplace_back(macro);
-  for (const MacroFlag& macro : request.job.flags.macros) {
-    arguments.push_back(macro.value ? "-D" + macro.name + "=" + *macro.value : "-U" + macro.name);
-  }
-}
-
 }  // namespace
 
 std::string clangTarget(const std::string& arch) {
@@ -100,7 +90,7 @@ std::vector<std::string> clangArguments(const SourceRequest& request, bool hostS
       hostSide ? "--cuda-host-only" : "--cuda-device-only",
       "-fsyntax-only",
       "-O3",
-      "--cuda-gpu-arch=" + clangTarget(request.arch),
+      "--cuda-gpu-arch=" + clangTarget(ptxTarget(flags, request.arch)),
       "--cuda-path=" + request.toolkit.root,
       "--no-cuda-version-check",
       "-nocudalib",
@@ -118,9 +108,11 @@ std::vector<std::string> clangArguments(const SourceRequest& request, bool hostS
   add({"-Xclang",
        fmt::format("-target-sdk-version={}.{}", request.toolkit.version / 1000, request.toolkit.version % 1000 / 10)});
   add({"-Xclang", "-fcuda-allow-variadic-functions"});
-  if (flags.fastMath) add({"-fgpu-approx-transcendentals", "-fgpu-flush-denormals-to-zero", "-fapprox-func"});
-  if (flags.relocatable) add({"-fgpu-rdc", "-D__CUDACC_RDC__"});
-  addMacros(request, arguments);
+  llvm::append_range(arguments, clangSwitches(flags));
+  llvm::append_range(arguments, nvccMacros(request, hostSide));
+  for (const MacroFlag& macro : flags.macros)
+    add({macro.value ? "-D" + macro.name + "=" + *macro.value : "-U" + macro.name});
+  add({"-I", builtIn("shims")});
   for (const std::string& folder : flags.includeDirs)
     add({folder.find("-packages/") == std::string::npos ? "-I" : "-isystem", folder});
   add({"-isystem", clangResourceDir() + "/include/cuda_wrappers"});
@@ -145,6 +137,8 @@ CompilationResult compile(const SourceRequest& request, Compilation& compilation
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   memory->addFile(builtIn("nvcc_prelude.cuh"), 0, llvm::MemoryBuffer::getMemBuffer(kPrelude));
   memory->addFile(builtIn("include/omp.h"), 0, llvm::MemoryBuffer::getMemBuffer(kOpenMp));
+  for (const auto& [name, text] : compilerDetectionShims())
+    memory->addFile(builtIn("shims/" + name), 0, llvm::MemoryBuffer::getMemBuffer(text));
   for (const auto& [path, text] : compilation.texts) {
     if (path.starts_with(kVirtualFolder)) memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
   }

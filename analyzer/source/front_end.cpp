@@ -7,9 +7,11 @@
 #include <llvm/IR/Module.h>
 
 #include "analyzer/compile/files.h"
+#include "analyzer/compile/flags.h"
 #include "analyzer/source/compiler.h"
 #include "analyzer/source/host_interpreter.h"
 #include "analyzer/source/kernels.h"
+#include "analyzer/source/nvcc_switches.h"
 #include "analyzer/source/precompiled.h"
 #include "analyzer/source/ptx_backend.h"
 
@@ -131,7 +133,7 @@ Parse parseSide(const SourceRequest& request, bool hostSide, SourceResult& resul
       ReadAndCompileAction action(request, parse);
       outcome = compile(request, compilation, action);
       if (const std::unique_ptr<llvm::Module> module = outcome.error.empty() ? action.takeModule() : nullptr) {
-        result.ptx = emitPtx(*module, UserFiles(request.toolkit, request.job));
+        result.ptx = emitPtx(*module, UserFiles(request.toolkit, request.job), fusesMultiplies(request.job.flags));
       }
     } else {
       ReadAction action(request, parse);
@@ -159,7 +161,7 @@ SourceResult readSource(const SourceRequest& request) {
     result.facts = std::move(host.facts);
   }
   result.dependencies.read.insert(request.job.path);
-  result.target = source::clangTarget(request.arch);
+  result.target = source::clangTarget(ptxTarget(request.job.flags, request.arch));
   return result;
 }
 

@@ -56,10 +56,54 @@ enum {
   __NV_THREAD_SCOPE_DEVICE,
   __NV_THREAD_SCOPE_SYSTEM
 };
-#define __nv_atomic_fetch_add(address, value, ...) atomicAdd(address, value)
+
+// Calls, not Clang's built-ins, since an access is known for an atomic one by the function's name.
+#define GPUADVISE_ATOMIC(name, builtIn)                  \
+  template <class T, class Value>                        \
+  __device__ T name(T* address, Value value) {           \
+    return builtIn(address, (T)value, __ATOMIC_RELAXED); \
+  }
+namespace __gpuadvise {
+GPUADVISE_ATOMIC(atomicFetchAdd, __atomic_fetch_add)
+GPUADVISE_ATOMIC(atomicFetchSub, __atomic_fetch_sub)
+GPUADVISE_ATOMIC(atomicFetchAnd, __atomic_fetch_and)
+GPUADVISE_ATOMIC(atomicFetchOr, __atomic_fetch_or)
+GPUADVISE_ATOMIC(atomicFetchXor, __atomic_fetch_xor)
+GPUADVISE_ATOMIC(atomicFetchMin, __atomic_fetch_min)
+GPUADVISE_ATOMIC(atomicFetchMax, __atomic_fetch_max)
+GPUADVISE_ATOMIC(atomicExchange, __atomic_exchange_n)
+}  // namespace __gpuadvise
+#undef GPUADVISE_ATOMIC
+#define __nv_atomic_fetch_add(address, value, ...) __gpuadvise::atomicFetchAdd(address, value)
+#define __nv_atomic_fetch_sub(address, value, ...) __gpuadvise::atomicFetchSub(address, value)
+#define __nv_atomic_fetch_and(address, value, ...) __gpuadvise::atomicFetchAnd(address, value)
+#define __nv_atomic_fetch_or(address, value, ...) __gpuadvise::atomicFetchOr(address, value)
+#define __nv_atomic_fetch_xor(address, value, ...) __gpuadvise::atomicFetchXor(address, value)
+#define __nv_atomic_fetch_min(address, value, ...) __gpuadvise::atomicFetchMin(address, value)
+#define __nv_atomic_fetch_max(address, value, ...) __gpuadvise::atomicFetchMax(address, value)
+#define __nv_atomic_add(...) (void)__nv_atomic_fetch_add(__VA_ARGS__)
+#define __nv_atomic_sub(...) (void)__nv_atomic_fetch_sub(__VA_ARGS__)
+#define __nv_atomic_and(...) (void)__nv_atomic_fetch_and(__VA_ARGS__)
+#define __nv_atomic_or(...) (void)__nv_atomic_fetch_or(__VA_ARGS__)
+#define __nv_atomic_xor(...) (void)__nv_atomic_fetch_xor(__VA_ARGS__)
+#define __nv_atomic_min(...) (void)__nv_atomic_fetch_min(__VA_ARGS__)
+#define __nv_atomic_max(...) (void)__nv_atomic_fetch_max(__VA_ARGS__)
+#define __nv_atomic_load(address, result, ...) __atomic_load(address, result, __ATOMIC_RELAXED)
 #define __nv_atomic_load_n(address, ...) __atomic_load_n(address, __ATOMIC_RELAXED)
+#define __nv_atomic_store(address, value, ...) __atomic_store(address, value, __ATOMIC_RELAXED)
 #define __nv_atomic_store_n(address, value, ...) __atomic_store_n(address, value, __ATOMIC_RELAXED)
+#define __nv_atomic_exchange(address, value, result, ...) __atomic_exchange(address, value, result, __ATOMIC_RELAXED)
+#define __nv_atomic_exchange_n(address, value, ...) __gpuadvise::atomicExchange(address, value)
+#define __nv_atomic_compare_exchange(address, expected, value, weak, ...) \
+  __atomic_compare_exchange(address, expected, value, weak, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
+#define __nv_atomic_compare_exchange_n(address, expected, value, weak, ...) \
+  __atomic_compare_exchange_n(address, expected, value, weak, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 #define __nv_atomic_thread_fence(...) __threadfence()
+
+// To Clang a device lambda is a lambda like any other, so none needs the care that these traits ask for.
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 
 namespace __gpuadvise {
 
@@ -74,7 +118,26 @@ struct alignas(T) Storage {
   char bytes[sizeof(T)];
 };
 
+// Stands for the null in `pointer > 0`. In a template, the other side may also be a number.
+struct Null {};
+#define GPUADVISE_ORDER(op)                                       \
+  template <class T>                                              \
+  __host__ __device__ constexpr bool operator op(T value, Null) { \
+    return value op T();                                          \
+  }                                                               \
+  template <class T>                                              \
+  __host__ __device__ constexpr bool operator op(Null, T value) { \
+    return T() op value;                                          \
+  }
+GPUADVISE_ORDER(<)
+GPUADVISE_ORDER(<=)
+GPUADVISE_ORDER(>)
+GPUADVISE_ORDER(>=)
+#undef GPUADVISE_ORDER
+
 }  // namespace __gpuadvise
+
+constexpr __gpuadvise::Null $ = {};
 
 // A cache hint does not change which sectors an access touches.
 #define GPUADVISE_HINTED_LOAD(name)                     \

@@ -19,7 +19,7 @@ void startBackEnd() {
   LLVMInitializeNVPTXAsmPrinter();
 }
 
-std::string emitPtx(llvm::Module& module, const UserFiles& files) {
+std::string emitPtx(llvm::Module& module, const UserFiles& files, bool fusesMultiplies) {
   llvm::DenseMap<const llvm::DIFile*, bool> userFiles;
   const auto isUser = [&](const llvm::DILocation& place) {
     const auto [entry, isNew] = userFiles.try_emplace(place.getFile());
@@ -44,7 +44,7 @@ std::string emitPtx(llvm::Module& module, const UserFiles& files) {
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(module.getTargetTriple(), error);
   llvm::TargetOptions options;
-  options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
+  options.AllowFPOpFusion = fusesMultiplies ? llvm::FPOpFusion::Fast : llvm::FPOpFusion::Strict;
   const std::unique_ptr<llvm::TargetMachine> machine(target->createTargetMachine(
       module.getTargetTriple(), processor, features, options, {}, {}, llvm::CodeGenOptLevel::Aggressive));
   llvm::SmallString<0> ptx;

@@ -15,6 +15,6 @@ void startBackEnd();
 
 /// Lowers optimised code to PTX. LLVM's PTX has no inline chains, so each instruction first moves to its innermost
 /// line in one of the user's files.
-std::string emitPtx(llvm::Module& module, const UserFiles& files);
+std::string emitPtx(llvm::Module& module, const UserFiles& files, bool fusesMultiplies);
 
 }  // namespace gpuadvise::source

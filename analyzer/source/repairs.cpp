@@ -1,6 +1,9 @@
 #include "analyzer/source/repairs.h"
 
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticAST.h>
+#include <clang/Basic/DiagnosticLex.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
@@ -31,6 +34,13 @@ void forEachMatch(const char* pattern, StringRef text, std::size_t from, std::si
     action(groups[0].data() - text.data(), groups[0]);
     from = groups[0].end() - text.data();
   }
+}
+
+// `extern __shared__ Stage stage;`. Clang wants an array of no size, and leaves anything else out of shared memory.
+void markShared(const Diagnostic& diagnostic) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a diagnostic holds its declarations as integers
+  auto* variable = reinterpret_cast<NamedDecl*>(diagnostic.getRawArg(0));
+  variable->addAttr(CUDASharedAttr::CreateImplicit(variable->getASTContext()));
 }
 
 }  // namespace
@@ -109,16 +119,56 @@ void Repairs::skipConstructor(File& file, std::size_t offset) {
   if (!StringRef(added).contains(storage)) added += storage;
 }
 
+// `pointer > 0`. The prelude's `$` compares with anything, and is short enough to move no column.
+void Repairs::replaceNull(File& file, std::size_t offset) {
+  const StringRef text = file.text;
+  const StringRef before = text.take_front(offset).rtrim();
+  const StringRef left =
+      before.substr(before.size() -
+                    std::distance(before.rbegin(), std::find_if_not(before.rbegin(), before.rend(), isNameCharacter)));
+  const StringRef right = text.substr(offset).ltrim("<>=").ltrim().take_while(isNameCharacter);
+  if (!StringRef("<>").contains(text[offset])) return;
+  for (const StringRef operand : {right, left}) {
+    if (!llvm::Regex("^(0[uUlL]*|NULL|nullptr)$").match(operand)) continue;
+    file.edits[operand.data() - text.data()] = {operand.size(), "$" + blanked(operand.drop_front())};
+    return;
+  }
+}
+
+// `"in "__FILE__`, where the suffix is a macro.
+void Repairs::separateMacro(File& file, std::size_t offset) {
+  forEachMatch("\"_", file.text, offset + 1, file.text.find('\n', offset),
+               [&](std::size_t at, StringRef /*match*/) { file.edits[at + 1] = {0, " "}; });
+}
+
+void Repairs::noteSuffix(File& file, std::size_t offset, bool declared) {
+  const StringRef text = file.text;
+  if (declared) offset = text.find_first_not_of(" \t", text.find("\"\"", offset) + 2);
+  Suffix& suffix = suffixes_[text.substr(offset).take_while(isNameCharacter).str()];
+  (declared ? suffix.declarations : suffix.rejected).emplace(&file, offset);
+}
+
+// `"four"len` and `2kb`. Clang calls a literal operator only if its suffix starts with an underscore or is standard.
+void Repairs::renameSuffixes() {
+  for (auto& [name, suffix] : suffixes_) {
+    if (suffix.declarations.empty() || std::ranges::includes(suffix.declarations, suffix.rejected)) continue;
+    suffix.rejected.merge(suffix.declarations);
+    for (const auto& [file, offset] : suffix.rejected) file->edits[offset] = {0, "_"};
+  }
+}
+
 void Repairs::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) {
   const unsigned kind = diagnostic.getID();
+  if (kind == diag::err_cuda_extern_shared) markShared(diagnostic);
   if (level != DiagnosticsEngine::Note) disputed_.clear();
   const bool namesEarlier =
       !disputed_.empty() && (kind == diag::note_previous_declaration || kind == diag::note_defined_here);
-  if (level < DiagnosticsEngine::Error && !namesEarlier) return;
+  const bool namesSuffix = kind == diag::warn_user_literal_reserved || kind == diag::ext_reserved_user_defined_literal;
+  if (level < DiagnosticsEngine::Error && !namesEarlier && !namesSuffix) return;
   llvm::SmallString<128> message;
   diagnostic.FormatDiagnostic(message);
   const bool hasPlace = diagnostic.hasSourceManager() && diagnostic.getLocation().isValid();
-  if (firstError_.empty()) {
+  if (firstError_.empty() && level >= DiagnosticsEngine::Error) {
     const PresumedLoc place = hasPlace ? diagnostic.getSourceManager().getPresumedLoc(
                                              diagnostic.getSourceManager().getFileLoc(diagnostic.getLocation()))
                                        : PresumedLoc();
@@ -156,12 +206,21 @@ void Repairs::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic&
     case diag::err_asm_invalid_escape: escapePercents(file, offset); break;
     case diag::err_expected: separateOperands(file, offset); break;
     case diag::err_variable_object_no_init: dropInitialiser(file, offset); break;
-    case diag::err_shared_var_init: skipConstructor(file, offset); break;
+    case diag::err_shared_var_init:
+    case diag::err_ovl_no_viable_function_in_init: skipConstructor(file, offset); break;
+    case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
+    case diag::err_typecheck_invalid_operands: replaceNull(file, offset); break;
+    case diag::err_ovl_no_viable_literal_operator: separateMacro(file, offset); break;
+    case diag::warn_user_literal_reserved: noteSuffix(file, offset, true); break;
+    case diag::ext_reserved_user_defined_literal:
+    case diag::err_invalid_suffix_constant: noteSuffix(file, offset, false); break;
     default: break;
   }
 }
 
 bool Repairs::apply(std::map<std::string, std::string>& texts) {
+  if (firstError_.empty()) return false;
+  renameSuffixes();
   bool changed = false;
   for (auto& [path, file] : files_) {
     if (file.edits.empty()) continue;
@@ -176,6 +235,11 @@ void tolerateNvccDialect(DiagnosticsEngine& diagnostics) {
   for (const unsigned id : {diag::err_ref_bad_target, diag::err_ref_bad_target_global_initializer,
                             diag::err_capture_bad_target, diag::err_cuda_device_exceptions, diag::err_cuda_vla}) {
     diagnostics.setSeverity(id, diag::Severity::Ignored, {});
+  }
+  // Repairs needs to hear of these.
+  for (const unsigned id : std::initializer_list<unsigned>{
+           diag::err_cuda_extern_shared, diag::warn_user_literal_reserved, diag::ext_reserved_user_defined_literal}) {
+    diagnostics.setSeverity(id, diag::Severity::Warning, {});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <clang/Basic/Diagnostic.h>
 
 #include <map>
+#include <set>
 #include <string>
 
 namespace gpuadvise::source {
@@ -24,6 +25,12 @@ class Repairs : public clang::DiagnosticConsumer {
     std::map<std::size_t, std::pair<std::size_t, std::string>> edits;  // by offset: a length and its replacement
   };
 
+  /// Where a literal's suffix is written.
+  struct Suffix {
+    std::set<std::pair<File*, std::size_t>> declarations;
+    std::set<std::pair<File*, std::size_t>> rejected;
+  };
+
   static void joinChevrons(File& file);
   static void escapePercents(File& file, std::size_t offset);
   static void separateOperands(File& file, std::size_t offset);
@@ -31,10 +38,15 @@ class Repairs : public clang::DiagnosticConsumer {
   static void convertBuiltIn(File& file, std::size_t offset);
   static void dropInitialiser(File& file, std::size_t offset);
   static void skipConstructor(File& file, std::size_t offset);
+  static void replaceNull(File& file, std::size_t offset);
+  static void separateMacro(File& file, std::size_t offset);
+  void noteSuffix(File& file, std::size_t offset, bool declared);
+  void renameSuffixes();
 
   std::string disputed_;  // the function whose declarations disagree, while the notes on that error come
   std::string firstError_;
   std::map<std::string, File> files_;
+  std::map<std::string, Suffix> suffixes_;
 };
 
 /// Turns off the errors that are only warnings to nvcc and leave the syntax tree whole.

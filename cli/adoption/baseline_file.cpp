@@ -2,31 +2,41 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/JSON.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "analyzer/compile/files.h"
 #include "analyzer/model/error.h"
+#include "cli/output/escape.h"
 
 namespace gpuadvise {
 namespace {
+
+using Json = nlohmann::ordered_json;
 
 constexpr int kBaselineVersion = 1;
 
 /// Paths start at the file's folder, so a baseline works from any directory and in any checkout.
 std::string folderOf(const std::string& path) { return realPath(parentOf(absolutePath(path))); }
 
-std::optional<BaselineEntry> entryOf(const llvm::json::Value& value, const std::string& folder) {
-  const llvm::json::Object* object = value.getAsObject();
-  if (object == nullptr) return std::nullopt;
-  const auto text = [&](const char* name) { return object->getString(name).value_or("").str(); };
+/// Null where `object` is none, or lacks it.
+const Json& memberOf(const Json& object, const char* name) {
+  static const Json kNull;
+  return object.contains(name) ? object[name] : kNull;
+}
+
+std::optional<BaselineEntry> entryOf(const Json& object, const std::string& folder) {
+  const auto text = [&](const char* name) {
+    const Json& member = memberOf(object, name);
+    return member.is_string() ? member.get<std::string>() : "";
+  };
   std::string file = text("file");
   if (file.empty() && !llvm::tryGetFromHex(text("file_hex"), file)) return std::nullopt;
   if (file.empty() || text("rule").empty()) return std::nullopt;
   return BaselineEntry{realPath(absolutePath(file, folder)), text("rule"), text("kernel"), text("code"),
-                       object->getBoolean("error").value_or(false)};
+                       memberOf(object, "error") == true};
 }
 
 }  // namespace
@@ -38,21 +48,24 @@ Baseline readBaseline(const std::string& path) {
   const auto damaged = [&](const std::string& cause) {
     return Error(fmt::format("'{}' is not a gpuadvise baseline: {}", path, cause));
   };
-  auto document = llvm::json::parse(readText(path));
-  if (!document) throw damaged(llvm::toString(document.takeError()));
-  const llvm::json::Object* root = document->getAsObject();
-  const auto version = root != nullptr ? root->getInteger("baseline_version") : std::nullopt;
-  if (!version) throw damaged("it has no baseline_version");
-  if (*version > kBaselineVersion) {
+  Json root;
+  try {
+    root = Json::parse(readText(path));
+  } catch (const Json::exception& error) {
+    throw damaged(llvm::StringRef(error.what()).split("] ").second.str());
+  }
+  const Json& version = memberOf(root, "baseline_version");
+  if (!version.is_number()) throw damaged("it has no baseline_version");
+  if (version > kBaselineVersion) {
     throw Error(fmt::format("the baseline '{}' has version {}, and this gpuadvise reads up to {}; upgrade gpuadvise",
-                            path, *version, kBaselineVersion));
+                            path, version.dump(), kBaselineVersion));
   }
   Baseline baseline;
-  if (root->get("findings") == nullptr) return baseline;
-  const llvm::json::Array* findings = root->getArray("findings");
-  if (findings == nullptr) throw damaged("'findings' is not a list");
+  if (!root.contains("findings")) return baseline;
+  const Json& findings = root["findings"];
+  if (!findings.is_array()) throw damaged("'findings' is not a list");
   const std::string folder = folderOf(path);
-  for (const llvm::json::Value& value : *findings) {
+  for (const Json& value : findings) {
     const auto entry = entryOf(value, folder);
     if (!entry) throw damaged(fmt::format("entry {} lacks a file or a rule", baseline.size() + 1));
     baseline.push_back(*entry);
@@ -64,22 +77,20 @@ std::string baselineText(Baseline baseline, const std::string& path) {
   std::sort(baseline.begin(), baseline.end());
   const std::string folder = folderOf(path);
   std::string out = fmt::format("{{\n  \"baseline_version\": {},\n  \"findings\": [", kBaselineVersion);
-  llvm::raw_string_ostream stream(out);
   for (const BaselineEntry& entry : baseline) {
-    stream << (&entry == &baseline.front() ? "\n    " : ",\n    ");
+    out += &entry == &baseline.front() ? "\n    " : ",\n    ";
     const std::string file = std::filesystem::path(entry.file).lexically_relative(folder);
-    llvm::json::OStream json(stream);
-    json.object([&] {
-      if (llvm::json::isUTF8(file)) {
-        json.attribute("file", file);
-      } else {
-        json.attribute("file_hex", llvm::toHex(file));  // JSON cannot hold the name's bytes
-      }
-      json.attribute("rule", entry.rule);
-      json.attribute("kernel", entry.kernel);
-      json.attribute("code", entry.code);
-      if (entry.error) json.attribute("error", true);
-    });
+    Json object;
+    if (output::isUtf8(file)) {
+      object["file"] = file;
+    } else {
+      object["file_hex"] = llvm::toHex(file);  // JSON cannot hold the name's bytes
+    }
+    object["rule"] = entry.rule;
+    object["kernel"] = entry.kernel;
+    object["code"] = entry.code;
+    if (entry.error) object["error"] = true;
+    out += object.dump(-1, ' ', false, Json::error_handler_t::replace);
   }
   return out + "\n  ]\n}\n";
 }

@@ -150,4 +150,9 @@ std::string escapeUri(std::string_view path) {
   return out;
 }
 
+bool isUtf8(std::string_view text) {
+  const auto* start = reinterpret_cast<const llvm::UTF8*>(text.data());
+  return llvm::isLegalUTF8String(&start, start + text.size()) != 0;
+}
+
 }  // namespace gpuadvise::output

@@ -6,6 +6,8 @@
 // File names, identifiers and source text come from the code under analysis. Each format passes them through here.
 namespace gpuadvise::output {
 
+bool isUtf8(std::string_view text);
+
 /// One line of valid UTF-8. Control and invisible characters become "<U+001B>", and stray bytes "<E9>".
 std::string printable(std::string_view text);
 

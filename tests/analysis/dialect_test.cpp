@@ -28,6 +28,70 @@ TEST_CASE("what nvcc accepts and stock Clang does not is read whole") {
   CHECK(accessOf(launch, "__ldcs(x + 2 * lane)").transactions == 16);
 }
 
+TEST_CASE("shared objects, null comparisons and literal suffixes are read as nvcc reads them") {
+  Job job = jobOn();
+  job.fast = GENERATE(false, true);
+  const Report report = analyzeText(R"(
+    struct Host { int value; Host() : value(1) {} };
+    struct Stage { float values[64]; };
+    extern __shared__ float sized[64];
+    constexpr int operator""k(unsigned long long count) { return count * 1024; }
+    constexpr int operator"" len(const char*, size_t size) { return size; }
+    const char* place = "in "__FILE__;
+    template <class T> __device__ bool positive(T value) { return value > 0; }
+    __global__ void k(float* x, int n) {
+      __shared__ Host first, many[64];
+      extern __shared__ Stage stage;
+      extern __shared__ int flag;
+      first.value = flag = many[threadIdx.x].value = n;
+      stage.values[2 * threadIdx.x] = sized[threadIdx.x] = x[0];
+      __syncthreads();
+      const float sum = stage.values[n] + sized[n] + flag + first.value + many[n].value;
+      if (0 < x && x >= NULL && x > nullptr && positive(x) && positive(n)) x[threadIdx.x] = sum;
+    }
+    void run(float* x) { k<<<2k, "four"len * 8>>>(x, 1); })",
+                                    job);
+  const LaunchReport& launch = launchOf(report, "k");
+  CHECK(launch.grid[0] == 2048);
+  CHECK(launch.block[0] == 32);
+  CHECK(accessOf(launch, "stage.values[2 * threadIdx.x]").transactions == 2 * 2048);
+  CHECK(accessOf(launch, "x[threadIdx.x]").transactions == 4 * 2048);
+}
+
+TEST_CASE("both compilers define the same macros") {
+  const auto [arch, ptx, condition] = GENERATE(table<std::string, std::string, std::string>({
+      {"sm_90", "sm_80", "__CUDA_ARCH__ == 800 && !defined(__CUDA_ARCH_SPECIFIC__)"},
+      {"sm_90a", "sm_90a", "__CUDA_ARCH_SPECIFIC__ == 900 && __CUDA_ARCH_FEAT_SM90_ALL"},
+      {"sm_103", "sm_100f", "__CUDA_ARCH_FAMILY_SPECIFIC__ == 1000 && !defined(__CUDA_ARCH_FEAT_SM100_ALL)"},
+      {"sm_110a", "sm_110a", "__CUDA_ARCH__ == 1100 && __CUDA_ARCH_FEAT_SM110_ALL"},
+  }));
+  CAPTURE(arch);
+  Job job = jobOn(arch);
+  job.flags.virtualArchs[arch] = ptx;
+  job.flags.nvccSwitches = {"--extensible-whole-program"};
+  const Report report = analyzeText("#if defined(__CUDA_ARCH__) && !(" + condition + R"()
+    #error the target
+    #elif !__NVCC__ || !__NVCC_DIAG_PRAGMA_SUPPORT__ || !__CUDACC_EWP__ || __CUDA_API_VER_MAJOR__ != __CUDACC_VER_MAJOR__
+    #error the compiler
+    #endif
+    __global__ void k(int* x) {
+    #if __CUDACC_DEVICE_ATOMIC_BUILTINS__
+      __nv_atomic_max(x, __nv_atomic_exchange_n(x + 1, 1, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE),
+                      __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE);
+    #endif
+    })",
+                                    job);
+  CHECK(kernelNamed(report, "k").resources.source == ResourceSource::Nvcc);
+}
+
+TEST_CASE("a note names the flags that Clang's code does without") {
+  Job job = jobOn();
+  job.fast = true;
+  job.flags.nvccSwitches = {"--fmad=false", "--restrict", "--ftz=true"};
+  CHECK(analyzeText("__global__ void k(float* x) { x[0] = x[1] * x[2] + 1; }", job).files[0].notes ==
+        std::vector<std::string>{"Clang compiled the code without '--restrict'"});
+}
+
 TEST_CASE("declarations whose execution spaces differ are one function") {
   const Report report = analyzeText(R"(
     __managed__ int count;

@@ -1,9 +1,14 @@
 #include "analyzer/compile/flags.h"
 
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
 #include <catch2/catch.hpp>
+#include <set>
 
 #include "analyzer/compile/compile_database.h"
 #include "analyzer/compile/library_folders.h"
+#include "analyzer/compile/process.h"
 #include "tests/compile/workspace.h"
 
 namespace gpuadvise::testing {
@@ -20,6 +25,7 @@ std::string summary(const ParsedFlags& parsed) {
   for (const auto& path : flags.forcedIncludes) add("include " + path);
   for (const auto& macro : flags.macros) add(macro.value ? macro.name + '=' + *macro.value : "no " + macro.name);
   if (flags.standard != 17) add("c++" + std::to_string(flags.standard));
+  if (flags.templateDepth) add("depth " + std::to_string(*flags.templateDepth));
   if (flags.maxRegisters) add("registers " + std::to_string(*flags.maxRegisters));
   if (flags.fastMath) add("fast");
   if (flags.relocatable) add("rdc");
@@ -28,6 +34,7 @@ std::string summary(const ParsedFlags& parsed) {
   for (const auto& option : flags.ptxasSwitches) add("ptxas " + option);
   if (!flags.hostCompiler.empty()) add("host " + flags.hostCompiler);
   for (const auto& arch : parsed.archs) add(arch);
+  for (const auto& [real, ptx] : flags.virtualArchs) add(fmt::format("{} from {}", real, ptx));
   for (const auto& flag : parsed.dropped) add("dropped " + flag);
   return text;
 }
@@ -58,7 +65,21 @@ TEST_CASE("nvcc's flags") {
       {"-Xcompiler=-fPIC,-fopenmp,-DH=1 -Xcompiler '\"-Wall -Ih\"'", "I /b/h | H=1 | omp"},
       {R"(--compiler-options ''"'"'-fPIC'"'"'' --generate-dependencies-with-compile --dependency-output a.d)", ""},
       {"-arch=sm_86", "sm_86"},
-      {"-arch compute_80 -code=sm_86,sm_89", "sm_86 | sm_89"},
+      {"-arch compute_80 -code=sm_86,sm_89", "sm_86 | sm_89 | sm_86 from sm_80 | sm_89 from sm_80"},
+      {"-gencode code=sm_100,arch=compute_100f", "sm_100 | sm_100 from sm_100f"},
+      {"-gencode arch=compute_80,code=[sm_86,compute_80]", "sm_86 | sm_80 | sm_86 from sm_80"},
+      {"-gencode arch=compute_80,code=sm_90 -arch=sm_90", "sm_90"},
+      {"-arch=compute_7 -code=sm_80", "sm_80 | dropped -arch=compute_7"},
+      {"-arch=lto_80", "sm_80 | dropped -dlto"},
+      {"-dc -dw", ""},
+      {"-default-stream per-thread -default-stream legacy", ""},
+      {"-m32 -m 32 -m64 -t4", "dropped -m32 | dropped -m 32"},
+      {"-Xcompiler -isystem -DA -Xcompiler /s", "system /s | A=1"},
+      {"-Xptxas -maxrregcount -Xptxas 64", "registers 64"},
+      {"-Xptxas -maxrregcount=archmin", "ptxas --maxrregcount=archmin"},
+      {"-Xcompiler -ftemplate-depth=9,-fno-signed-char", "dropped -fno-signed-char"},
+      {"-Xcudafe --diag_suppress=177 -Xcudafe --unsigned_chars", "dropped -Xcudafe --unsigned_chars"},
+      {"-jtd '$(x)'", "dropped -jtd $(x)"},
       {"-gencode arch=compute_80,code=sm_80 -gencode=arch=compute_90a,code=sm_90a", "sm_80 | sm_90a"},
       {"\"--generate-code=arch=compute_75,code=[compute_75,sm_75]\"", "sm_75"},
       {"-arch=native", "dropped -arch=native"},
@@ -68,13 +89,73 @@ TEST_CASE("nvcc's flags") {
       {"-ccbin ./cc", "dropped -ccbin ./cc"},
       {"-Xcompiler -fplugin=p.so,-B.,-specs=s", "dropped -fplugin=p.so | dropped -B. | dropped -specs=s"},
       {"-Xcompiler -wrapper,prog -run", "dropped -wrapper prog | dropped -run"},
-      {"-Xptxas '-dlcm=$(x)' -Xptxas -o", "dropped -Xptxas -dlcm=$(x) | dropped -Xptxas -o"},
+      {"-Xptxas '-dlcm=$(x)' -Xptxas -o,file", "dropped -Xptxas -dlcm=$(x)"},
   }));
   CAPTURE(command);
   CHECK(read(command) == expected);
 }
 
+/// A row of options.tsv, which has every option of nvcc and ptxas 13.0 but --options-file.
+struct Option {
+  std::string tool;
+  std::string longName;
+  std::string shortName;
+  std::string value;
+  std::string outcome;  // "ignored", "refused", or the summary of its effect
+};
+
+std::vector<Option> listedOptions() {
+  const std::string text = readFile(GPUADVISE_SOURCE_DIR "/tests/compile/fixtures/options.tsv");
+  std::vector<Option> options;
+  for (const llvm::StringRef line : llvm::drop_begin(llvm::split(llvm::StringRef(text).trim(), '\n'))) {
+    llvm::SmallVector<llvm::StringRef> cell;
+    line.split(cell, '\t');
+    REQUIRE(cell.size() == 5);
+    options.push_back({cell[0].str(), cell[1].str(), cell[2].str(), cell[3].str(), cell[4].str()});
+  }
+  return options;
+}
+
+TEST_CASE("each option of nvcc and ptxas is applied, ignored or refused, in every spelling") {
+  const Workspace work;
+  const std::string file = work.file("options");
+  for (const Option& option : listedOptions()) {
+    const std::string prefix = option.tool == "ptxas" ? "-Xptxas " : "";
+    for (const std::string& name : {option.longName, option.shortName}) {
+      for (const char* separator : {" ", "="}) {
+        const std::string written = option.value.empty() ? name : name + separator + option.value;
+        std::string expected = option.outcome == "ignored" ? "" : option.outcome;
+        if (option.outcome == "refused") expected = fmt::format("dropped {}{}", prefix, written);
+        CAPTURE(option.tool, written);
+        const std::string command = prefix.empty() ? written : fmt::format("{}'{}'", prefix, written);
+        CHECK(read(command) == expected);
+        CHECK_THAT(read(command + " -Ulast"), Contains("no last"));
+        writeFile(file, written);
+        CHECK(read(fmt::format("{}--options-file={}", prefix, file)) == expected);
+        CHECK(read(fmt::format("{0}-optf {0}{1}", prefix, file)) == expected);
+      }
+    }
+  }
+}
+
+TEST_CASE("an option of the installed toolkit is in that table, or else refused") {
+  const Toolkit toolkit = findToolkit("");
+  const std::string tool = GENERATE("nvcc", "ptxas");
+  std::set<std::string> listed{"--options-file"};
+  for (const Option& option : listedOptions()) {
+    if (option.tool == tool) listed.insert(option.longName);
+  }
+  const std::string help = runProcess({.arguments = {tool == "nvcc" ? toolkit.nvcc : toolkit.ptxas, "--help"}}).output;
+  REQUIRE_THAT(help, Contains("\n--maxrregcount"));
+  for (const llvm::StringRef line : llvm::split(help, '\n')) {
+    const std::string name = line.split(' ').first.str();
+    if (!name.starts_with("--") || listed.contains(name)) continue;
+    CHECK_THAT(read((tool == "nvcc" ? "" : "-Xptxas ") + name), Contains("dropped") && Contains(name));
+  }
+}
+
 TEST_CASE("Clang's flags") {
+  CHECK(read("-O0 -O3 -fno-unroll-loops -fPIC", FlagSource::ClangProject) == "dropped -O0 | dropped -fno-unroll-loops");
   CHECK(read("--cuda-gpu-arch=sm_80 --offload-arch=sm_90 -std=gnu++20 -ffast-math -fgpu-rdc -DA=x,y -Xclang -load",
              FlagSource::ClangProject) == "A=x,y | c++20 | fast | rdc | sm_80 | sm_90 | dropped -Xclang -load");
 }
@@ -90,6 +171,7 @@ TEST_CASE("bad flags name their cause") {
   work.write("loop.rsp", "--options-file loop.rsp");
   const auto [command, expected] = GENERATE(table<std::string, std::string>({
       {"-I", "'-I' needs a value"},
+      {"-Xptxas -dlcm", "'-Xptxas -dlcm' needs a value"},
       {"-maxrregcount=many", "takes a number, not 'many'"},
       {"-rdc=maybe", "takes true or false"},
       {"-D9", "is not NAME or NAME=VALUE"},
@@ -142,7 +224,8 @@ TEST_CASE("a compile database as generators and editors write it") {
 TEST_CASE("a damaged compile database is an error") {
   const Workspace work;
   const std::string text = GENERATE("", "{}", R"([{"file": "a.cu"}])", R"([{"file": "a.cu", "directory": "/)",
-                                    R"([{"file": "a.cu", "directory": "/"},)");
+                                    R"([{"file": "a.cu", "directory": "/", "command": "nvcc a.cu"},)", "[1]",
+                                    R"([{"file": "a.cu", "directory": "/", "arguments": "nvcc"}])");
   CAPTURE(text);
   const std::string path = work.write("compile_commands.json", text);
   CHECK_THROWS_WITH(CompileDatabase(path), Contains(path));
