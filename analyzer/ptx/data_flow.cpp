@@ -43,7 +43,8 @@ void findDependence(Program& program) {
       const Block& block = program.blocks[index];
       Dependence chooser = 0;
       for (int before = block.dominator; before < index && !block.merged.empty(); ++before) {
-        chooser |= branchDependence(program, program.blocks[before]);
+        // A branch whose ways have met again, such as one inside `exp`, does not choose the way into this block.
+        if (program.blocks[before].join >= index) chooser |= branchDependence(program, program.blocks[before]);
       }
       for (const int reg : block.merged) add(reg, chooser);
       for (int at = block.begin; at < block.end; ++at) {
