@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/compile/comments.h"
 #include "cli/values.h"
 
 namespace gpuadvise::cli {
@@ -16,44 +17,24 @@ constexpr unsigned kTypoDistance = 2;  // a name further from ours than this is 
 
 bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
 
-std::size_t lengthThrough(StringRef text, StringRef end, std::size_t from) {
-  const std::size_t at = text.find(end, from);
-  return at == StringRef::npos ? text.size() : at + end.size();
-}
-
-/// The length of the comment, literal, word or single character that starts `text`.
-std::size_t tokenLength(StringRef text) {
-  if (text.starts_with("//")) return std::min(text.find_first_of("\r\n"), text.size());
-  if (text.starts_with("/*")) return lengthThrough(text, "*/", 2);
-  std::size_t end = 1;
-  if (text[0] == '"' || text[0] == '\'') {
-    while (end < text.size() && text[end] != text[0] && text[end] != '\n') {
-      end += text.substr(end).starts_with("\\\r\n") ? 3 : text[end] == '\\' ? 2 : 1;
-    }
-    return std::min(end + 1, text.size());
+/// The rules that a comment goes on to name without brackets, as in `NOLINT: bank-conflict`.
+std::vector<std::string> rulesLeading(StringRef text, RuleList rules) {
+  std::vector<std::string> names;
+  while (true) {
+    text = text.drop_until(llvm::isAlnum);
+    const StringRef word = text.take_while([](char c) { return llvm::isAlnum(c) || c == '-'; });
+    if (!llvm::is_contained(namesOf(rules), std::string_view(word))) return names;
+    names.push_back(word.str());
+    text = text.drop_front(word.size());
   }
-  if (!isWordCharacter(text[0])) return 1;
-  const bool number = llvm::isDigit(text[0]);  // 1'000
-  while (end < text.size() && (isWordCharacter(text[end]) || (number && text[end] == '\''))) ++end;
-  if (llvm::is_contained({"R", "LR", "uR", "UR", "u8R"}, text.take_front(end)) && text.substr(end).starts_with("\"")) {
-    return lengthThrough(text, ")" + text.substr(end + 1).split('(').first.str() + '"', end);
-  }
-  return end;
 }
 
 }  // namespace
 
 Suppressions::Suppressions(std::string_view source, RuleList rules) {
   if (source.find(kWord) == std::string_view::npos) return;
-  int line = 1;
-  for (StringRef rest = source; !rest.empty();) {
-    const StringRef token = rest.take_front(tokenLength(rest));
-    rest = rest.drop_front(token.size());
-    if (token.starts_with("//") || token.starts_with("/*")) {
-      int at = line;
-      for (const StringRef part : llvm::split(token, '\n')) readComment(part, at++, rules);
-    }
-    line += static_cast<int>(token.count('\n')) + (token == "\r" && !rest.starts_with("\n") ? 1 : 0);
+  for (const auto [index, line] : llvm::enumerate(lexLines(source))) {
+    for (const std::string& comment : line.comments) readComment(comment, static_cast<int>(index) + 1, rules);
   }
   for (const Span& span : open_) problems_.push_back({span.first, "NOLINTBEGIN has no NOLINTEND, so it is ignored"});
 }
@@ -67,17 +48,18 @@ void Suppressions::readComment(std::string_view text, int line, RuleList rules) 
     if (!llvm::is_contained({"", "NEXTLINE", "BEGIN", "END"}, kind)) continue;
 
     StringRef after = comment.drop_front(at + kWord.size() + kind.size()).ltrim();
-    if (!after.consume_front("(")) {
+    const StringRef closing = after.consume_front("(") ? ")" : after.consume_front("[") ? "]" : "";
+    if (!after.contains(closing)) {
+      problems_.push_back({line, fmt::format("the list of this NOLINT has no '{}', so it is ignored", closing.str())});
+      continue;
+    }
+    Span span{line, line, closing.empty() ? rulesLeading(after, rules) : splitWords(after.split(closing).first)};
+    if (closing.empty() && span.patterns.empty()) {
       // Without a list it silences every rule, so it does not count in the middle of a sentence.
       const bool leads = before.trim("/*!< \t").empty() || before.rtrim().ends_with("//");
-      if (leads || after.trim("*/ \t\r").empty()) add(kind, {line, line, {"*"}});
+      if (leads || after.trim("*/ \t").empty()) add(kind, {line, line, {"*"}});
       continue;
     }
-    if (!after.contains(')')) {
-      problems_.push_back({line, "the list of this NOLINT has no ')', so it is ignored"});
-      continue;
-    }
-    Span span{line, line, splitWords(after.split(')').first)};
     std::ranges::sort(span.patterns);
     for (const std::string& name : span.patterns) {
       const unsigned distance = nearestName(name, namesOf(rules)).second;

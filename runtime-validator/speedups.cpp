@@ -1,8 +1,8 @@
 #include "runtime-validator/speedups.h"
 
-#include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "analyzer/compile/comments.h"
 #include "analyzer/compile/files.h"
 
 namespace gpuadvise {
@@ -11,17 +11,14 @@ namespace {
 /// The names in the markers between a kernel and the blank line, statement or brace before it.
 std::vector<std::string> kernelsFixedBy(const KernelReport& kernel) {
   if (!isFile(kernel.location.file)) return {};
-  const std::string text = readText(kernel.location.file);
-  llvm::SmallVector<llvm::StringRef> lines;
-  llvm::StringRef(text).split(lines, '\n');
+  const std::vector<SourceLine> lines = lexLines(readText(kernel.location.file));
   std::vector<std::string> names;
   for (int index = std::min<int>(kernel.location.line, lines.size()) - 2; index >= 0; --index) {
-    llvm::StringRef line = lines[index].trim();
-    if (line.consume_front("//")) {
-      line = line.ltrim("/ \t");
-      if (line.consume_front("validate: fixes ")) names.insert(names.begin(), line.trim().str());
-    } else if (line.empty() || line.contains(';') || line.contains('}')) {
-      break;
+    const auto& [code, comments] = lines[index];
+    if ((code.empty() && comments.empty()) || code.find_first_of(";}") != std::string::npos) break;
+    for (llvm::StringRef comment : comments) {
+      comment = comment.ltrim("/ \t");
+      if (comment.consume_front("validate: fixes ")) names.insert(names.begin(), comment.trim().str());
     }
   }
   return names;

@@ -1,1 +1,1 @@
-gpuadvise_library(launch LINKS gpuadvise_warp HEADERS <llvm/ADT/StringExtras.h>)
+gpuadvise_library(launch LINKS gpuadvise_warp gpuadvise_compile HEADERS <llvm/ADT/StringExtras.h>)

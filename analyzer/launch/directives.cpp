@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/compile/comments.h"
 #include "analyzer/model/error.h"
 #include "analyzer/model/given_values.h"
 
@@ -32,10 +33,6 @@ StringRef takeValue(StringRef& rest) {
   return value;
 }
 
-bool isComment(StringRef line) {
-  return line.starts_with("//") || line.starts_with("/*") || line.starts_with("*") || line.ends_with("*/");
-}
-
 void applyOption(StringRef option, StringRef value, Directives& out) {
   if (option == "block" || option == "grid") {
     (option == "block" ? out.overrides.block : out.overrides.grid) = parseSize(value, "--" + option.str());
@@ -48,9 +45,9 @@ void applyOption(StringRef option, StringRef value, Directives& out) {
   }
 }
 
-void parseLine(const std::string& path, std::size_t number, StringRef line, Directives& out) {
-  StringRef rest = line.ltrim("/* \t!");
-  if (!isComment(line) || !rest.consume_front(kMarker)) return;
+void parseComment(const std::string& path, std::size_t number, StringRef comment, Directives& out) {
+  StringRef rest = comment.ltrim("/* \t!");
+  if (!rest.consume_front(kMarker)) return;
   rest = rest.split("*/").first.trim();
   while (!rest.empty()) {
     const StringRef word = rest.take_until([](char c) { return c == '=' || llvm::isSpace(c); });
@@ -66,29 +63,27 @@ void parseLine(const std::string& path, std::size_t number, StringRef line, Dire
   }
 }
 
-llvm::SmallVector<StringRef> linesOf(StringRef text) {
-  llvm::SmallVector<StringRef> lines;
-  text.consume_front("\xEF\xBB\xBF");
-  if (text.contains(kMarker)) text.split(lines, '\n');
-  for (StringRef& line : lines) line = line.trim();
-  return lines;
+std::vector<SourceLine> linesOf(StringRef text) {
+  return text.contains(kMarker) ? lexLines(text) : std::vector<SourceLine>();
 }
 
 }  // namespace
 
 Overrides overridesAbove(const std::string& path, std::string_view text, int line) {
-  const llvm::SmallVector<StringRef> lines = linesOf(text);
+  const std::vector<SourceLine> lines = linesOf(text);
   Directives found;
-  for (int above = line - 1;
-       above >= 1 && above <= std::ssize(lines) && (isComment(lines[above - 1]) || lines[above - 1].empty()); --above) {
-    parseLine(path, above, lines[above - 1], found);
+  for (int above = line - 1; above >= 1 && above <= std::ssize(lines) && lines[above - 1].code.empty(); --above) {
+    for (const std::string& comment : lines[above - 1].comments) parseComment(path, above, comment, found);
   }
   return found.overrides;
 }
 
 std::vector<std::string> instantiationsIn(const std::string& path, std::string_view text) {
   Directives found;
-  for (const auto [index, line] : llvm::enumerate(linesOf(text))) parseLine(path, index + 1, line, found);
+  for (const auto [index, line] : llvm::enumerate(linesOf(text))) {
+    if (!line.code.empty()) continue;
+    for (const std::string& comment : line.comments) parseComment(path, index + 1, comment, found);
+  }
   return found.instantiations;
 }
 

@@ -1,7 +1,6 @@
 #include "cli/output/source_files.h"
 
-#include <llvm/ADT/StringExtras.h>
-
+#include "analyzer/compile/comments.h"
 #include "analyzer/compile/files.h"
 
 namespace gpuadvise::output {
@@ -35,22 +34,10 @@ std::string bareCode(std::string_view line) {
 }
 
 std::string bareCode(std::string_view line, bool& inComment) {
-  llvm::StringRef rest = line;
-  rest.consume_front("\xEF\xBB\xBF");
-  std::string code;
-  bool quoted = false;
-  while (!rest.empty() && (quoted || inComment || !rest.starts_with("//"))) {
-    if (inComment || (!quoted && rest.consume_front("/*"))) {
-      inComment = !rest.contains("*/");
-      rest = rest.split("*/").second;
-      continue;
-    }
-    const llvm::StringRef piece = rest.take_front(quoted && rest.front() == '\\' ? 2 : 1);
-    if (piece == "\"") quoted = !quoted;
-    if (!llvm::isSpace(piece.front())) code += piece;
-    rest = rest.drop_front(piece.size());
-  }
-  return code;
+  // The added line closes a comment that this one leaves open, and is code otherwise.
+  const std::vector<SourceLine> lines = lexLines((inComment ? "/* " : "") + std::string(line) + "\n*/");
+  inComment = lines.back().code.empty() && !lines[0].comments.empty() && !lines[0].comments.back().starts_with("//");
+  return lines[0].code;
 }
 
 }  // namespace gpuadvise::output
