@@ -80,6 +80,7 @@ void prune(const std::string& directory, std::size_t incomingBytes) {
 void Dependencies::add(const Dependencies& other) {
   read.insert(other.read.begin(), other.read.end());
   absent.insert(other.absent.begin(), other.absent.end());
+  complete &= other.complete;
 }
 
 Cache::Cache(std::string directory) : directory_(std::move(directory)), openedNanoseconds_(fileClockNanoseconds()) {}
@@ -103,7 +104,7 @@ std::optional<CacheEntry> Cache::find(const std::vector<std::string>& key) const
 
 std::optional<CacheEntry> Cache::store(const std::vector<std::string>& key, std::string_view bytes,
                                        const Dependencies& dependencies) const {
-  if (!enabled() || bytes.size() >= cacheLimitBytes()) return std::nullopt;
+  if (!enabled() || !dependencies.complete || bytes.size() >= cacheLimitBytes()) return std::nullopt;
   std::error_code error;
   fs::create_directories(directory_, error);
   if (access(directory_.c_str(), W_OK) != 0) return std::nullopt;

@@ -13,6 +13,7 @@ namespace gpuadvise {
 struct Dependencies {
   std::set<std::string> read;
   std::set<std::string> absent;  // looked for and not found: creating one could change the result
+  bool complete = true;          // false: it is not known what else was looked for, so the result cannot be stored
 
   void add(const Dependencies& other);
 };

@@ -4,37 +4,26 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <map>
+#include <utility>
 
 #include "analyzer/compile/files.h"
+#include "analyzer/compile/header_names.h"
 
 namespace gpuadvise {
 namespace {
 
-struct Inclusion {
-  std::string name;  // empty where a macro gives it
-  bool quoted = false;
-  bool probe = false;  // __has_include
-  bool next = false;   // #include_next
-};
-
-std::vector<Inclusion> inclusionsIn(llvm::StringRef text) {
-  constexpr llvm::StringLiteral kWord = "include";
-  std::vector<Inclusion> found;
-  for (std::size_t at = text.find(kWord); at != llvm::StringRef::npos; at = text.find(kWord, at + 1)) {
-    const llvm::StringRef before = text.take_front(at);
-    llvm::StringRef rest = text.drop_front(at + kWord.size());
-    // Libraries wrap __has_include in macros, so any other word that ends so and takes a header name counts.
-    Inclusion inclusion{.probe = !before.rtrim(" \t").ends_with("#"), .next = rest.consume_front("_next")};
-    rest = rest.ltrim(" \t");
-    if (inclusion.probe && !rest.consume_front("(")) continue;
-    rest = rest.ltrim(" \t");
-    inclusion.quoted = rest.consume_front("\"");
-    if (inclusion.quoted || rest.consume_front("<")) {
-      inclusion.name = rest.take_front(rest.find_first_of(inclusion.quoted ? "\"\n" : ">\n")).str();
+/// `__has_include`, and every macro that stands for it.
+std::set<std::string> probesAmong(const std::map<std::string, HeaderNames>& files) {
+  std::set<std::string> probes{"__has_include", "__has_include_next"};
+  for (std::size_t known = 0; std::exchange(known, probes.size()) != probes.size();) {
+    for (const auto& [path, names] : files) {
+      for (const MacroCall& call : names.calls) {
+        if (!call.wrapper.empty() && call.argument.name.empty() && probes.contains(call.callee))
+          probes.insert(call.wrapper);
+      }
     }
-    if (!inclusion.name.empty() || !inclusion.probe) found.push_back(std::move(inclusion));
   }
-  return found;
+  return probes;
 }
 
 class ShadowFinder {
@@ -53,24 +42,35 @@ class ShadowFinder {
         for (std::size_t earlier = 0; earlier < i; ++earlier) look(searchPath_[earlier], *name);
       }
     }
-    for (const std::string& path : read) {
+    std::map<std::string, HeaderNames> files;
+    for (const std::string& path : read) files[path] = headerNamesIn(readFileIfPresent(path).value_or(""));
+    const std::set<std::string> probes = probesAmong(files);
+    for (const auto& [path, named] : files) {
       const std::string folder = parentOf(path);
-      for (const Inclusion& inclusion : inclusionsIn(readFileIfPresent(path).value_or(""))) {
-        if (!inclusion.name.empty()) {
-          follow(inclusion, folder);
+      for (const HeaderName& header : named.included) {
+        if (!header.name.empty()) {
+          follow(header, folder, false);
         } else if (computingFolders_.insert(folder).second) {
           for (const std::string& name : names) look(folder, name);
+        }
+      }
+      for (const MacroCall& call : named.calls) {
+        if (!probes.contains(call.callee)) continue;
+        if (!call.argument.name.empty()) {
+          follow(call.argument, folder, true);
+        } else if (call.wrapper.empty()) {
+          dependencies_.complete = false;
         }
       }
     }
   }
 
  private:
-  void follow(const Inclusion& inclusion, const std::string& folder) {
-    if (inclusion.quoted && look(folder, inclusion.name, inclusion.probe)) return;
-    if (!followed_.emplace(inclusion.name, inclusion.probe, inclusion.next).second) return;
+  void follow(const HeaderName& header, const std::string& folder, bool probe) {
+    if (header.quoted && look(folder, header.name, probe)) return;
+    if (!followed_.emplace(header.name, probe, header.next).second) return;
     for (const std::string& directory : searchPath_) {
-      if (look(directory, inclusion.name, inclusion.probe) && !inclusion.next) return;
+      if (look(directory, header.name, probe) && !header.next) return;
     }
   }
 
@@ -124,10 +124,10 @@ const IncludeGraph::File& IncludeGraph::fileAt(const std::string& path) {
   File& file = known->second;
   if (!added) return file;
   file.realPath = realPath(path);
-  for (Inclusion& inclusion : inclusionsIn(readFileIfPresent(path).value_or(""))) {
-    if (inclusion.probe || inclusion.name.empty()) continue;
-    const std::string beside = inclusion.quoted ? find(parentOf(path), inclusion.name) : "";
-    beside.empty() ? file.searched.push_back(std::move(inclusion.name)) : file.beside.push_back(beside);
+  for (const HeaderName& header : headerNamesIn(readFileIfPresent(path).value_or("")).included) {
+    if (header.name.empty()) continue;
+    const std::string beside = header.quoted ? find(parentOf(path), header.name) : "";
+    beside.empty() ? file.searched.push_back(header.name) : file.beside.push_back(beside);
   }
   return file;
 }

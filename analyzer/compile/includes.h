@@ -15,7 +15,8 @@ namespace gpuadvise {
 std::vector<std::string> parseDepfile(std::string_view text);
 
 /// Adds to `dependencies.absent` the places where a new header would have been found instead of one that was read, or
-/// would have changed the answer of `__has_include`. `searchPath` is in the compiler's order.
+/// would have changed the answer of `__has_include`. `searchPath` is in the compiler's order. Where a macro
+/// names the header that is asked for, the dependencies are marked as not complete.
 void addShadowingPaths(Dependencies& dependencies, const std::vector<std::string>& searchPath);
 
 /// Follows #include lines, whatever conditions they are under. It reads each file once.

@@ -13,7 +13,7 @@ namespace {
 
 /// Raise it when the command or the stored form changes. The key leaves out this program's build, as nothing that it
 /// computes is stored: only the PTX, a zero byte and ptxas's log.
-constexpr const char* kCacheFormat = "nvcc 1";
+constexpr const char* kCacheFormat = "nvcc 2";
 
 struct SearchPath {
   std::vector<std::string> folders;

@@ -45,7 +45,8 @@ class WatchedFiles : public llvm::vfs::ProxyFileSystem {
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
     auto result = ProxyFileSystem::status(path);
-    if (!result) note(dependencies_.absent, path);
+    // `__has_include` does not open what it finds.
+    if (!result || result->isRegularFile()) note(result ? dependencies_.read : dependencies_.absent, path);
     return result;
   }
 

@@ -10,15 +10,21 @@ namespace gpuadvise::source {
 namespace {
 
 /// The `#include` lines before anything else in the file, as far as they name headers that are not the user's.
-std::string leadingSystemIncludes(const SourceRequest& request, const std::string& text, Dependencies& dependencies) {
+struct LeadingIncludes {
+  std::string lines;
+  std::string rest;  // the file with blanks in their place
+};
+
+LeadingIncludes leadingSystemIncludes(const SourceRequest& request, const std::string& text,
+                                      Dependencies& dependencies) {
   const CompileFlags& flags = request.job.flags;
-  if (!flags.forcedIncludes.empty()) return "";
+  if (!flags.forcedIncludes.empty()) return {};
   const clang::LangOptions language;
   const std::string preamble = text.substr(0, clang::Lexer::ComputePreamble(text, language).Size);
   llvm::SmallVector<clang::dependency_directives_scan::Token> tokens;
   llvm::SmallVector<clang::dependency_directives_scan::Directive> directives;
-  std::string includes;
-  if (clang::scanSourceForDependencyDirectives(preamble, tokens, directives)) return "";
+  LeadingIncludes includes{.rest = text};
+  if (clang::scanSourceForDependencyDirectives(preamble, tokens, directives)) return {};
   for (const auto& directive : directives) {
     if (directive.Kind != clang::dependency_directives_scan::pp_include || directive.Tokens.size() < 3) break;
     const std::string written = preamble.substr(directive.Tokens[2].Offset, directive.Tokens[2].Length);
@@ -28,7 +34,11 @@ std::string leadingSystemIncludes(const SourceRequest& request, const std::strin
     if (written[0] == '"') folders.push_back(parentOf(request.job.path));
     if (llvm::any_of(folders, [&](const std::string& folder) { return isFile(absolutePath(name, folder)); })) break;
     for (const std::string& folder : folders) dependencies.absent.insert(std::string(folder).append("/").append(name));
-    includes += "#include <" + name + ">\n";
+    includes.lines += "#include <" + name + ">\n";
+    for (const auto& token : directive.Tokens) {
+      const auto start = includes.rest.begin() + token.Offset;
+      std::replace_if(start, start + token.Length, [](char c) { return c != '\n' && c != '\r'; }, ' ');
+    }
   }
   return includes;
 }
@@ -44,7 +54,9 @@ void usePrecompiledHeader(const SourceRequest& request, Compilation& compilation
                {"precompiled header", buildIdentity(), toolkitIdentity(request.toolkit, request.job.flags), includes});
     return key;
   };
-  std::string includes = leadingSystemIncludes(request, readFile(request.job.path), dependencies);
+  const auto given = compilation.texts.find(request.job.path);
+  auto [includes, rest] = leadingSystemIncludes(
+      request, given != compilation.texts.end() ? given->second : readFile(request.job.path), dependencies);
   std::optional<CacheEntry> entry = cache.find(keyFor(includes));
   if (!entry && request.job.batch) entry = cache.find(keyFor(includes = ""));
   const std::string source = std::string(kVirtualFolder) + "precompiled.cuh";
@@ -59,6 +71,7 @@ void usePrecompiledHeader(const SourceRequest& request, Compilation& compilation
   if (!entry) return;
   compilation.precompiledHeader = entry->path;
   compilation.texts[source] = includes;  // Clang reads it again to place a declaration in it
+  if (!includes.empty()) compilation.texts[request.job.path] = std::move(rest);  // a header may have no guard
   dependencies.add(entry->dependencies);
 }
 

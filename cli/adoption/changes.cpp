@@ -1,12 +1,10 @@
 #include "cli/adoption/changes.h"
 
-#include <llvm/ADT/StringRef.h>
-
 #include <algorithm>
 #include <set>
 
+#include "analyzer/compile/header_names.h"
 #include "cli/adoption/extent.h"
-#include "cli/output/source_files.h"
 
 namespace gpuadvise {
 namespace {
@@ -17,13 +15,6 @@ const FileChange* changeOf(const Changes& changes, const std::string& file) {
     if (const auto found = changes.find(path); found != changes.end()) return &found->second;
   }
   return nullptr;
-}
-
-/// The header of an #include line, whatever condition it is under. An empty name where a macro gives it.
-std::optional<std::string> includedName(llvm::StringRef line) {
-  if (!line.contains("include") || !output::bareCode(line).starts_with("#include")) return std::nullopt;
-  const llvm::StringRef rest = line.substr(line.find_first_of("\"<", line.find('#')));
-  return rest.empty() ? "" : rest.drop_front().split(rest.front() == '<' ? '>' : '"').first.str();
 }
 
 /// A deletion counts only where the range goes on at both sides of it.
@@ -107,13 +98,11 @@ bool mayBeTouched(const Job& job, const Changes& changes) {
     const std::string real = realPath(path);
     if (!seen.insert(real).second) continue;
     if (changeOf(changes, real) != nullptr) return true;  // also for a header that was deleted
-    for (const std::string& line : output::splitLines(readFileIfPresent(path).value_or(""))) {
-      const auto name = includedName(line);
-      if (!name) continue;
-      if (name->empty()) return true;  // a macro may name any header
-      waiting.push_back(absolutePath(*name, parentOf(path)));
+    for (const HeaderName& header : headerNamesIn(readFileIfPresent(path).value_or("")).included) {
+      if (header.name.empty()) return true;  // a macro may name any header
+      waiting.push_back(absolutePath(header.name, parentOf(path)));
       for (const auto* folders : {&job.flags.includeDirs, &job.flags.systemIncludeDirs}) {
-        for (const std::string& folder : *folders) waiting.push_back(absolutePath(*name, folder));
+        for (const std::string& folder : *folders) waiting.push_back(absolutePath(header.name, folder));
       }
     }
   }

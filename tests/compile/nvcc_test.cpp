@@ -74,6 +74,24 @@ TEST_CASE("the places of probed and computed includes are watched") {
   CHECK(dependencies.read.contains(here));
 }
 
+TEST_CASE("a probe for a header that a macro names leaves the dependencies open") {
+  const auto [text, complete] = GENERATE(table<std::string, bool>({
+      {"#if __has_include(CONFIG)\n#endif\n", false},
+      {"#define FOUND __has_include(CONFIG)\n", false},
+      {"#define HAS(x) __has_include(x)\n#define ALSO(x) HAS(x)\n#if ALSO(CONFIG)\n#endif\n", false},
+      {"#define HAS __has_include\n#if HAS(CONFIG)\n#endif\n", false},
+      {"#define HAS(x) __has_include(x)\n#if HAS(<maybe.h>)\n#endif\n", true},
+      {"#define __has_include(x) 0\n#if defined(__has_include) && __has_include(\"maybe.h\")\n#endif\n", true},
+      {"// #if __has_include(CONFIG)\n#/* here */include \\\n<maybe.h>\n", true},
+  }));
+  CAPTURE(text);
+  const Workspace work;
+  Dependencies dependencies{{work.write("a.cu", text)}};
+  addShadowingPaths(dependencies, {work.path()});
+  CHECK(dependencies.complete == complete);
+  CHECK(dependencies.absent.contains(work.file("maybe.h")) == complete);
+}
+
 TEST_CASE("errors name the user's file and line") {
   const Workspace work;
   const auto [text, expected] = GENERATE(table<std::string, std::string>({

@@ -1,1 +1,2 @@
 gpuadvise_script_test(cases)
+gpuadvise_script_test(projects)

@@ -1,0 +1,64 @@
+"""Cases that take several files or several runs. `test_projects.py -k NAME` runs one."""
+
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+import program  # noqa: E402
+
+
+def kernel(*lines):
+    """The lines stand from line 3 on."""
+    return "\n".join(
+        [
+            "__global__ void k(const float* in, float* out) {",
+            "  int i = blockIdx.x * blockDim.x + threadIdx.x;",
+            *lines,
+            "}",
+            "void run(float* a, float* b) { k<<<4096, 256>>>(a, b); }\n",
+        ]
+    )
+
+
+class Project(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        time.sleep(0.02)  # the cache stores nothing for a file that is as young as the run
+
+    def analyse(self, *arguments):
+        return program.analyse(*arguments, cwd=self.folder)
+
+    def lines(self, *arguments, rule="uncoalesced-access"):
+        """The lines with a warning or an error of the rule."""
+        findings = self.analyse(*arguments)["findings"]
+        return [f["location"]["line"] for f in findings if f["rule"] == rule and f["severity"] != "note"]
+
+
+class Cache(Project):
+    def test_a_header_that_a_macro_names_comes_and_goes(self):
+        probe = '#define CONFIG "opt.h"\n#if __has_include(CONFIG)\n#define S 8\n#else\n#define S 1\n#endif\n'
+        self.write("k.cu", probe + kernel("out[i] = in[i * S];"))
+        for mode in [], ["--fast"]:
+            with self.subTest(mode):
+                self.assertEqual(self.lines("k.cu", *mode), [])
+                self.write("opt.h", "")
+                self.assertEqual(self.lines("k.cu", *mode), [9])
+                (self.folder / "opt.h").unlink()
+                self.assertEqual(self.lines("k.cu", *mode), [])
+
+    def test_a_system_header_without_a_guard_is_read_once(self):
+        self.write("sys/t.cuh", "constexpr int kStride = 8;\n")
+        self.write("k.cu", "#include <t.cuh>  // once\n" + kernel("out[i] = in[i * kStride];"))
+        self.assertEqual(self.lines("k.cu", "--", "-isystem", "sys"), [4])
+
+
+if __name__ == "__main__":
+    unittest.main()
