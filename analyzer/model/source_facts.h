@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/renumbering.h"
 #include "analyzer/model/report.h"
 #include "analyzer/model/value.h"
 
@@ -199,6 +200,7 @@ struct SourceFacts {
   std::vector<SharedOptIn> optIns;
   std::vector<LoopAllocation> loopAllocations;
   std::vector<HostOverflow> hostOverflows;
+  std::vector<Renumbering> renumberings;
 };
 
 }  // namespace gpuadvise

@@ -7,6 +7,7 @@
 #include "analyzer/launch/directives.h"
 #include "analyzer/model/error.h"
 #include "analyzer/model/kernel_name.h"
+#include "analyzer/pipeline/code_places.h"
 #include "analyzer/pipeline/compile_target.h"
 #include "analyzer/pipeline/kernel_code.h"
 #include "analyzer/pipeline/kernel_match.h"
@@ -69,10 +70,7 @@ class FileAnalyzer {
   void analyzeKernels(const CompiledTarget& compiled, TargetAnalysis& target) {
     static const KernelFacts kNoFacts;
     ptx::Module module = ptx::parseModule(compiled.ptx);
-    for (ptx::SourceFile& file : module.files) {
-      file.path = absolutePath(file.path, "/");
-      file.isUser = files_.contains(file.path);
-    }
+    CodePlaces places(module, compiled.source->renumberings, analysis_.dependencies.read, files_);
     std::map<std::string, std::vector<const LaunchSite*>> sites;
     for (const LaunchSite& site : compiled.source->launches) sites[site.kernel].push_back(&site);
     KernelMatcher matcher(compiled.source->kernels);
@@ -88,6 +86,7 @@ class FileAnalyzer {
           .nvccCode = compiled.nvccCode};
       kernel.nameRange.begin.column = std::max(kernel.nameRange.begin.column, 1);
       if (!isSelected(job_.kernelGlob, kernel)) continue;
+      places.settleFor(*kernel.facts);
       const ptx::Program program = ptx::buildProgram(module, function);
       const auto assembled = compiled.resources.find(function.name);
       kernel.resources =

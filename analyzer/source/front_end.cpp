@@ -11,6 +11,7 @@
 #include "analyzer/source/compiler.h"
 #include "analyzer/source/host_interpreter.h"
 #include "analyzer/source/kernels.h"
+#include "analyzer/source/line_directives.h"
 #include "analyzer/source/nvcc_switches.h"
 #include "analyzer/source/precompiled.h"
 #include "analyzer/source/ptx_backend.h"
@@ -67,6 +68,7 @@ class FactCollector : public ASTConsumer {
     const Unit unit(context);
     const CallGraph graph(unit, topLevel_);
     describeKernels(unit, graph, parse_.facts);
+    parse_.facts.renumberings = findRenumberings(unit);
     HostInterpreter host(unit, graph, request_.card, *findArchitecture(request_.arch), parse_.facts);
     host.run();
     const SourceManager& sources = context.getSourceManager();
@@ -133,7 +135,8 @@ Parse parseSide(const SourceRequest& request, bool hostSide, SourceResult& resul
       ReadAndCompileAction action(request, parse);
       outcome = compile(request, compilation, action);
       if (const std::unique_ptr<llvm::Module> module = outcome.error.empty() ? action.takeModule() : nullptr) {
-        result.ptx = emitPtx(*module, UserFiles(request.toolkit, request.job), fusesMultiplies(request.job.flags));
+        result.ptx = emitPtx(*module, UserFiles(request.toolkit, request.job), parse.facts.renumberings,
+                             fusesMultiplies(request.job.flags));
       }
     } else {
       ReadAction action(request, parse);

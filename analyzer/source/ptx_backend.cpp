@@ -19,12 +19,16 @@ void startBackEnd() {
   LLVMInitializeNVPTXAsmPrinter();
 }
 
-std::string emitPtx(llvm::Module& module, const UserFiles& files, bool fusesMultiplies) {
+std::string emitPtx(llvm::Module& module, const UserFiles& files, const std::vector<Renumbering>& renumberings,
+                    bool fusesMultiplies) {
   llvm::DenseMap<const llvm::DIFile*, bool> userFiles;
   const auto isUser = [&](const llvm::DILocation& place) {
     const auto [entry, isNew] = userFiles.try_emplace(place.getFile());
-    if (isNew)
-      entry->second = files.contains(absolutePath(place.getFilename().str(), "/" + place.getDirectory().str()));
+    if (isNew) {
+      const std::string path = absolutePath(place.getFilename().str(), "/" + place.getDirectory().str());
+      entry->second = files.contains(path) ||
+                      llvm::any_of(renumberings, [&](const Renumbering& lines) { return lines.claims(path); });
+    }
     return entry->second && place.getLine() > 0;
   };
   std::string processor = "sm_35";

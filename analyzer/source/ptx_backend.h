@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "analyzer/model/renumbering.h"
 #include "analyzer/source/user_files.h"
 
 namespace llvm {
@@ -15,6 +16,7 @@ void startBackEnd();
 
 /// Lowers optimised code to PTX. LLVM's PTX has no inline chains, so each instruction first moves to its innermost
 /// line in one of the user's files.
-std::string emitPtx(llvm::Module& module, const UserFiles& files, bool fusesMultiplies);
+std::string emitPtx(llvm::Module& module, const UserFiles& files, const std::vector<Renumbering>& renumberings,
+                    bool fusesMultiplies);
 
 }  // namespace gpuadvise::source

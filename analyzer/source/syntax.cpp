@@ -36,7 +36,7 @@ bool Unit::isUserCode(SourceLocation place) const {
 
 Location Unit::locate(SourceLocation place) const {
   place = sources().getFileLoc(place);
-  const PresumedLoc presumed = sources().getPresumedLoc(place);
+  const PresumedLoc presumed = sources().getPresumedLoc(place, /*UseLineDirectives=*/false);
   if (presumed.isInvalid()) return {};
   llvm::SmallString<256> path(presumed.getFilename());
   llvm::sys::path::remove_dots(path, true);

@@ -1,5 +1,6 @@
 """Cases that take several files or several runs. `test_projects.py -k NAME` runs one."""
 
+import os
 import sys
 import tempfile
 import time
@@ -40,6 +41,21 @@ class Project(unittest.TestCase):
         """The lines with a warning or an error of the rule."""
         findings = self.analyse(*arguments)["findings"]
         return [f["location"]["line"] for f in findings if f["rule"] == rule and f["severity"] != "note"]
+
+
+class Places(Project):
+    def test_a_folder_whose_name_is_not_utf8(self):
+        path = os.fsdecode(b"Jos\xe9 \xc3\xa9?/k.cu")
+        self.write(path, kernel("out[i] = in[i * 8];"))
+        self.assertEqual(self.lines(path), [3])
+
+    def test_findings_name_the_lines_on_disk(self):
+        text = kernel("out[i] = in[i * 8];")
+        for directive in '#line 1 "../gen/k.cu.in"', "#line 1", '# 700 "/nowhere/k.in"':
+            with self.subTest(directive):
+                parts = [f"namespace n{n} {{\n{directive}\n{text}}}\n" for n in (1, 2)]
+                self.write("k.cu", f"namespace n0 {{ {text} }}\n" + "".join(parts))
+                self.assertEqual(sorted(self.lines("k.cu")), [3, 11, 19])
 
 
 class Cache(Project):
