@@ -194,6 +194,7 @@ struct HostOverflow {
 struct SourceFacts {
   std::vector<KernelFacts> kernels;
   std::vector<SkippedTemplate> skippedTemplates;
+  std::vector<std::string> instantiable;            // those of Job::instantiations whose template the file has
   std::map<std::string, DeviceVariable> variables;  // by unqualified name
   std::vector<LaunchSite> launches;
   std::map<std::int64_t, Allocation> allocations;  // by object number

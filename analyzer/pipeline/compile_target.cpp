@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 #include <future>
+#include <utility>
 
 #include "analyzer/compile/files.h"
 #include "analyzer/compile/flags.h"
@@ -17,29 +17,33 @@
 namespace gpuadvise {
 namespace {
 
-/// Source text that makes both compilers instantiate the templates that the user named.
-std::string epilogueFor(const Job& job) {
-  const std::string text = readFile(job.path);
-  std::vector<std::string> names = instantiationsIn(job.path, text);
-  llvm::append_range(names, job.instantiations);
-  std::string epilogue;
-  for (const auto [index, name] : llvm::enumerate(names)) {
-    llvm::SmallVector<llvm::StringRef> parts;
-    if (!llvm::Regex("^([A-Za-z0-9_]+::)*([A-Za-z0-9_]+) *<[-A-Za-z0-9_:<>,*&+ ]*>$").match(name, &parts)) {
-      throw Error(fmt::format(
-          "cannot instantiate '{}': expected a kernel and its template arguments, such as scale<float>", name));
-    }
-    // One list serves a whole project, so a file gets only the kernels that it defines.
-    if (!job.batch || text.find(parts[2].str()) != std::string::npos)
-      epilogue += fmt::format("void* gpuadvise_instance_{} = (void*){};\n", index, name);
-  }
-  return epilogue;
+void checkInstantiation(const std::string& name) {
+  if (llvm::Regex("^([A-Za-z0-9_]+::)*[A-Za-z0-9_]+ *<[-A-Za-z0-9_:<>,*&+ ]*>$").match(name)) return;
+  throw Error(
+      fmt::format("cannot instantiate '{}': expected a kernel and its template arguments, such as scale<float>", name));
 }
 
 }  // namespace
 
 TargetCompiler::TargetCompiler(const Toolkit& toolkit, const Job& job, FileAnalysis& analysis)
-    : toolkit_(toolkit), job_(job), analysis_(analysis), epilogue_(epilogueFor(job)) {}
+    : toolkit_(toolkit), job_(job), analysis_(analysis) {
+  llvm::for_each(job.instantiations, checkInstantiation);
+  for (const std::string& name : instantiationsIn(job.path, readFile(job.path))) instantiate(name);
+}
+
+void TargetCompiler::instantiate(const std::string& name) {
+  checkInstantiation(name);
+  epilogue_ += fmt::format("void* gpuadvise_instance_{} = (void*){};\n", llvm::count(epilogue_, '\n'), name);
+}
+
+// One list serves a whole project, so a file gets only the templates that it has. A first parse shows which.
+void TargetCompiler::chooseInstantiations(const std::string& arch, const Card& card) {
+  if (job_.instantiations.empty() || std::exchange(choseInstantiations_, true)) return;
+  SourceResult parsed = read(arch, card, false);
+  for (const std::string& name : parsed.facts.instantiable) instantiate(name);
+  if (parsed.facts.instantiable.empty() && !parsed.dependsOnTarget && parsed.error.empty())
+    everyTarget_ = std::make_shared<const SourceFacts>(std::move(parsed.facts));
+}
 
 void TargetCompiler::reject(const std::string& reason, bool byClangAlone) {
   FileReport& file = analysis_.file;
@@ -79,6 +83,7 @@ CompiledTarget TargetCompiler::compile(const std::string& arch, const Card& card
   if (!hasNvcc && !job_.fast)
     note(toolkit_.nvcc.empty() ? "no nvcc was found, so resources are estimates"
                                : "nvcc has no host compiler, so resources are estimates");
+  chooseInstantiations(arch, card);
   CompiledTarget compiled{everyTarget_};
   std::string clangError;
   std::string nvccError;

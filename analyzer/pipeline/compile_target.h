@@ -21,6 +21,8 @@ class TargetCompiler {
   CompiledTarget compile(const std::string& arch, const Card& card);
 
  private:
+  void instantiate(const std::string& name);
+  void chooseInstantiations(const std::string& arch, const Card& card);
   SourceResult read(const std::string& arch, const Card& card, bool wantsPtx);
   void useClangCode(const std::string& arch, SourceResult& parsed, CompiledTarget& compiled);
   void reject(const std::string& reason, bool byClangAlone);
@@ -29,7 +31,8 @@ class TargetCompiler {
   const Toolkit& toolkit_;
   const Job& job_;
   FileAnalysis& analysis_;
-  std::string epilogue_;
+  std::string epilogue_;  // source text that makes both compilers instantiate the templates that the user named
+  bool choseInstantiations_ = false;
   std::shared_ptr<const SourceFacts> everyTarget_;  // set once a parse has shown that the target does not matter
 };
 

@@ -10,6 +10,7 @@
 #include "analyzer/compile/flags.h"
 #include "analyzer/source/compiler.h"
 #include "analyzer/source/host_interpreter.h"
+#include "analyzer/source/instantiations.h"
 #include "analyzer/source/kernels.h"
 #include "analyzer/source/line_directives.h"
 #include "analyzer/source/nvcc_switches.h"
@@ -68,6 +69,8 @@ class FactCollector : public ASTConsumer {
     const Unit unit(context);
     const CallGraph graph(unit, topLevel_);
     describeKernels(unit, graph, parse_.facts);
+    llvm::copy_if(request_.job.instantiations, std::back_inserter(parse_.facts.instantiable),
+                  [&](const std::string& name) { return hasTemplateOf(unit, graph, name); });
     parse_.facts.renumberings = findRenumberings(unit);
     HostInterpreter host(unit, graph, request_.card, *findArchitecture(request_.arch), parse_.facts);
     host.run();

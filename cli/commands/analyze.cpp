@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <ostream>
@@ -71,6 +72,7 @@ class AnalyzeRun {
   int run() {
     Report report = analyseFiles();
     checkKernelGlob(report);
+    checkInstantiations(report);
     if (options_.diff) return printDiff(report);
     if (options_.fix) fix(report);
     return delivery_.deliver(std::move(report));
@@ -99,6 +101,20 @@ class AnalyzeRun {
     });
     if (!options_.analysis.kernelGlob.empty() && whole && quiet && report.kernels.empty() && !report.files.empty()) {
       throw Error(fmt::format("no kernel matches '{}'", options_.analysis.kernelGlob));
+    }
+  }
+
+  /// A file without the template leaves the name alone, so only the whole run shows a misspelt one.
+  void checkInstantiations(const Report& report) const {
+    const bool whole = options_.shard.empty() && options_.changedSince.empty() && options_.analysis.kernelGlob.empty();
+    const auto isAnalysed = [](const FileReport& file) { return file.status == FileStatus::Analyzed; };
+    if (!whole || report.files.empty() || !std::ranges::all_of(report.files, isAnalysed)) return;
+    const auto plain = [](llvm::StringRef name) { return "::" + name.split('<').first.trim().str(); };
+    for (const std::string& name : options_.analysis.instantiations) {
+      const std::string wanted = plain(name).substr(plain(name).rfind("::"));
+      const auto isNamed = [&](const KernelReport& kernel) { return plain(kernel.name).ends_with(wanted); };
+      if (std::ranges::none_of(report.kernels, isNamed))
+        throw Error(fmt::format("cannot instantiate '{}': no file has that kernel template", name));
     }
   }
 

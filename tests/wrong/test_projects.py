@@ -76,5 +76,23 @@ class Cache(Project):
         self.assertEqual(self.lines("k.cu", "--", "-isystem", "sys"), [4])
 
 
+class Instantiate(Project):
+    def test_the_number_of_files_changes_nothing(self):
+        self.write("scale.cuh", "template <class T> __global__ void scale(T* x) { x[threadIdx.x] *= 2; }\n")
+        self.write("a.cu", '#include "scale.cuh"\n')
+        for name in "bcd":
+            self.write(f"{name}.cu", kernel("const float scale = 2;", "out[i] = scale * in[i];"))
+        for count in 4, 3:
+            files = [f"{name}.cu" for name in "abcd"[:count]]
+            kernels = self.analyse(*files, "--fast", "--no-cache", "--instantiate", "scale<float>")["kernels"]
+            self.assertEqual([k["name"] for k in kernels], ["scale<float>"] + ["k"] * (count - 1))
+
+    def test_a_misspelt_name_is_an_error(self):
+        self.write("k.cu", kernel("out[i] = in[i];"))
+        result = program.run("k.cu", "--fast", "--instantiate", "scael<float>", cwd=self.folder)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("no file has that kernel template", result.stderr)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analyzer/source/call_graph.h"
+
+namespace gpuadvise::source {
+
+/// Whether the file or a header has the kernel template that `instantiation`, such as "ns::scale<float>", names.
+bool hasTemplateOf(const Unit& unit, const CallGraph& graph, llvm::StringRef instantiation);
+
+}  // namespace gpuadvise::source
