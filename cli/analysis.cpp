@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/compile/files.h"
+#include "analyzer/model/similar_findings.h"
 #include "cli/adoption/shard.h"
 #include "cli/nolint.h"
 #include "cli/scheduler.h"
@@ -36,7 +37,7 @@ void narrowTo(const std::string& header, Report& report) {
     return !isHeader(kernel.location.file) &&
            llvm::none_of(kernel.extent, [&](const Range& range) { return isHeader(range.begin.file); });
   });
-  std::erase_if(report.findings, [&](const Finding& finding) {
+  eraseLines(report.findings, [&](const Finding& finding) {
     return !isHeader(finding.range.begin.file) && !definedThere.contains(finding.mangledKernel);
   });
   FileReport& file = report.files.at(0);
@@ -74,7 +75,7 @@ class Filter {
 
   void apply(const Task& task, Report& report) {
     SameFile isNamed(task.path);
-    std::erase_if(report.findings, [&](const Finding& finding) {
+    eraseLines(report.findings, [&](const Finding& finding) {
       const Location& at = finding.range.begin;
       return !task.checks.enabled(finding.rule) || (!isNamed(at.file) && task.config->excludes(at.file)) ||
              suppressionsOf(at.file, report.files.at(0)).covers(at.line, finding.rule);

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "analyzer/model/error.h"
+#include "analyzer/model/similar_findings.h"
 #include "analyzer/pipeline/analyze_file.h"
 #include "analyzer/pipeline/kernel_report.h"
-#include "rules/rule.h"
+#include "rules/worth.h"
 
 namespace gpuadvise {
 namespace {
@@ -13,7 +14,18 @@ namespace {
 using rules::Rule;
 using rules::Subject;
 
-constexpr double kLeastMicroseconds = 1;  // less is lost among the costs of a launch
+void complete(Finding& finding, const Rule& rule, const Subject& subject) {
+  if (finding.range.begin.line == 0 && subject.kernel != nullptr) finding.range = subject.kernel->nameRange;
+  finding.rule = rule.info.name;
+  finding.arch = subject.target.arch;
+  if (subject.kernel != nullptr) {
+    finding.kernel = subject.kernel->name;
+    finding.mangledKernel = subject.kernel->mangledName;
+  }
+  if (finding.severity == Severity::Warning && rules::gainsLittle(subject, finding.worth) && !rule.keepsSeverity)
+    finding.severity = Severity::Note;
+  for (Finding& other : finding.similar) complete(other, rule, subject);
+}
 
 void runChecks(rules::Check Rule::* stage, const Subject& subject, const FileAnalysis& analysis,
                std::vector<Finding>& out) {
@@ -21,20 +33,11 @@ void runChecks(rules::Check Rule::* stage, const Subject& subject, const FileAna
     rules::Findings found;
     if (rule->*stage != nullptr) (rule->*stage)(subject, found);
     for (Finding& finding : found) {
-      if (finding.range.begin.line == 0 && subject.kernel != nullptr) finding.range = subject.kernel->nameRange;
-      if (!analysis.userFiles.contains(finding.range.begin.file)) continue;
-      finding.rule = rule->info.name;
-      finding.arch = subject.target.arch;
-      if (subject.kernel != nullptr) {
-        finding.kernel = subject.kernel->name;
-        finding.mangledKernel = subject.kernel->mangledName;
-      }
-      const bool gainsLittle = finding.worth && (finding.worth->speedup - 1 < subject.target.thresholds.minimumGain ||
-                                                 finding.worth->microsecondsSaved < kLeastMicroseconds);
-      if (finding.severity == Severity::Warning && gainsLittle && !rule->keepsSeverity)
-        finding.severity = Severity::Note;
-      out.push_back(std::move(finding));
+      complete(finding, *rule, subject);
+      putWorstFirst(finding);
     }
+    eraseLines(found, [&](const Finding& finding) { return !analysis.userFiles.contains(finding.range.begin.file); });
+    std::ranges::move(found, std::back_inserter(out));
   }
 }
 
@@ -84,7 +87,19 @@ void mergeAndRank(std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
     const auto [kept, isNew] = byCause.try_emplace({finding.range.begin, finding.rule});
     if (isNew || importance(finding) < importance(kept->second)) std::swap(kept->second, finding);
-    if (!isNew) noteOtherKernel(kept->second, finding.kernel);
+    if (isNew) continue;
+    noteOtherKernel(kept->second, finding.kernel);
+    std::ranges::move(finding.similar, std::back_inserter(kept->second.similar));
+    putWorstFirst(kept->second);
+  }
+  // Another launch may have put the same line first, or under another finding.
+  std::map<std::pair<Location, std::string>, Severity> shown;
+  for (const auto& [cause, finding] : byCause) shown[cause] = finding.severity;
+  for (auto& [cause, finding] : byCause) {
+    std::erase_if(finding.similar, [&](const Finding& other) {
+      const auto [earlier, isNew] = shown.try_emplace({other.range.begin, other.rule}, other.severity);
+      return !isNew && earlier->second >= other.severity;
+    });
   }
   findings.clear();
   for (auto& [cause, finding] : byCause) findings.push_back(std::move(finding));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/model/ordering.h"
 #include "analyzer/pipeline/kernel_report.h"
 
 namespace gpuadvise::rules {
@@ -28,6 +29,20 @@ Finding& report(Findings& findings, Severity severity, const AccessSite& site, s
   Finding& finding = report(findings, severity, rangeOf(site), std::move(message));
   finding.access = reportAccess(site);
   return finding;
+}
+
+void reportByLine(Findings& findings, Sites sites, const std::function<double(const AccessSite&)>& costOf,
+                  const std::function<void(const AccessSite& site, const Sites& remaining)>& reportLine) {
+  sortLargestFirst(sites, [&](const AccessSite* site) { return costOf(*site); });
+  Causes<int> causes;
+  while (!sites.empty()) {
+    const AccessSite& worst = *sites.front();
+    reportLine(worst, sites);
+    causes.foldLast(findings, 0);
+    std::erase_if(sites, [&](const AccessSite* site) {
+      return site->location.line == worst.location.line && site->location.file == worst.location.file;
+    });
+  }
 }
 
 Range rangeOf(const AccessSite& site) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "analyzer/model/text.h"
 #include "rules/worth.h"
 
@@ -12,6 +14,29 @@ Finding& report(Findings& findings, Severity severity, const Range& range, std::
 
 /// A finding on an access, with its figures attached.
 Finding& report(Findings& findings, Severity severity, const AccessSite& site, std::string message);
+
+using Sites = std::vector<const AccessSite*>;
+
+/// Gives one finding for sites with one cause, which stands for each of their lines. `reportLine` gets the costliest
+/// site of each line, and the sites that remain once the costlier lines are silenced.
+void reportByLine(Findings& findings, Sites sites, const std::function<double(const AccessSite&)>& costOf,
+                  const std::function<void(const AccessSite& site, const Sites& remaining)>& reportLine);
+
+/// Folds the findings of one check as they come, by a key for their cause.
+template <class Cause>
+class Causes {
+ public:
+  /// Moves the last finding under the first that had the same cause.
+  void foldLast(Findings& findings, const Cause& cause) {
+    const auto [first, isNew] = firsts_.try_emplace(cause, findings.size() - 1);
+    if (isNew) return;
+    findings[first->second].similar.push_back(std::move(findings.back()));
+    findings.pop_back();
+  }
+
+ private:
+  std::map<Cause, std::size_t> firsts_;
+};
 
 Range rangeOf(const AccessSite& site);
 

@@ -9,20 +9,24 @@ std::vector<SiteRace> firstRaces(const Run& run, bool insideWarp) {
   for (const AccessSite& site : run.sites) {
     for (const int member : site.members) siteOf[member] = &site;
   }
-  std::map<std::int64_t, SiteRace> first;
+  std::map<std::tuple<std::int64_t, std::string, int>, SiteRace> first;
+  std::set<std::int64_t> betweenWarps;
   const auto order = [](const SiteRace& found) {
-    return std::tie(found.race.sameWarp, found.writer->instruction, found.other->instruction);
+    return std::tie(found.writer->object, found.race.sameWarp, found.writer->instruction, found.other->instruction);
   };
   for (const Race& race : run.profile.races) {
     const SiteRace found{siteOf[race.writer], siteOf[race.other], race};
     if (found.writer == nullptr || found.other == nullptr) continue;
-    const auto [kept, isNew] = first.try_emplace(found.writer->object, found);
+    const AccessSite& writer = *found.writer;
+    if (!race.sameWarp) betweenWarps.insert(writer.object);
+    const auto [kept, isNew] = first.try_emplace({writer.object, writer.location.file, writer.location.line}, found);
     if (order(found) < order(kept->second)) kept->second = found;
   }
   std::vector<SiteRace> races;
-  for (const auto& [object, found] : first) {
-    if (found.race.sameWarp == insideWarp) races.push_back(found);
+  for (const auto& [line, found] : first) {
+    if (insideWarp ? !betweenWarps.contains(found.writer->object) : !found.race.sameWarp) races.push_back(found);
   }
+  std::ranges::sort(races, {}, order);
   return races;
 }
 

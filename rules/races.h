@@ -10,8 +10,8 @@ struct SiteRace {
   Race race;
 };
 
-/// The first race on each shared array, among those inside a warp or among those between warps. An array with both
-/// kinds has one cause, a missing barrier.
+/// The first race of each line that writes a shared array, among those inside a warp or among those between warps. An
+/// array with both kinds has one cause, a missing barrier.
 std::vector<SiteRace> firstRaces(const Run& run, bool insideWarp);
 
 /// A race rests on the block's shape. An assumed one is trusted only in one dimension.

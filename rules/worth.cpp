@@ -1,5 +1,7 @@
 #include "rules/worth.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,6 +9,8 @@
 
 namespace gpuadvise::rules {
 namespace {
+
+constexpr double kLeastMicroseconds = 1;  // less is lost among the costs of a launch
 
 double ratio(double part, double whole) { return whole > 0 ? std::max(0.0, part) / whole : 1; }
 
@@ -114,6 +118,20 @@ std::optional<Worth> worthOf(const Subject& subject, const Remedy& remedy) {
   }
   if (remedy.barriers) work.path.barriers = 0;
   return worthOf(subject, work);
+}
+
+bool gainsLittle(const Subject& subject, const std::optional<Worth>& worth) {
+  return worth &&
+         (worth->speedup - 1 < subject.target.thresholds.minimumGain || worth->microsecondsSaved < kLeastMicroseconds);
+}
+
+void priceTogether(const Subject& subject, const Remedy& all, Findings& findings) {
+  const auto isSmall = [&](const Finding& finding) { return gainsLittle(subject, finding.worth); };
+  if (findings.size() < 2 || !std::ranges::all_of(findings, isSmall)) return;
+  const std::optional<Worth> worth = worthOf(subject, all);
+  if (gainsLittle(subject, worth)) return;
+  findings[0].worth = worth;
+  findings[0].notes.push_back({fmt::format("the gain is that of mending all {} such statements", findings.size())});
 }
 
 }  // namespace gpuadvise::rules

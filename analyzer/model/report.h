@@ -166,6 +166,7 @@ struct Finding {
   std::optional<Worth> worth;
   std::optional<Fix> fix;
   std::optional<Access> access;  // the access that it is about
+  std::vector<Finding> similar;  // the other lines with the same cause. They have no fix, and no list of their own
 };
 
 enum class FileStatus { Analyzed, Partial, Failed };

@@ -154,6 +154,7 @@ void describe(Fields& field, Finding& finding) {
   field("worth", finding.worth);
   field("fix", finding.fix);
   field("access", finding.access);
+  field("similar", finding.similar);
 }
 
 void describe(Fields& field, SkippedTemplate& skipped) {

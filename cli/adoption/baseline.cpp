@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/model/similar_findings.h"
 #include "cli/adoption/baseline_file.h"
 #include "cli/adoption/extent.h"
 #include "cli/output/escape.h"
@@ -79,22 +80,37 @@ class Matcher {
   mutable std::map<std::string, std::multiset<std::string>> codes_;
 };
 
-/// Takes from `entries` one entry for each finding that has one, and says which findings those are.
-std::vector<bool> takeMatches(Baseline& entries, const std::vector<Finding>& findings, const Matcher& matcher) {
-  std::vector<bool> matched(findings.size());
+/// The lines that have the same cause as `line`, but for errors where it is none.
+std::set<const Finding*> othersOf(const Finding& line, const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    std::set<const Finding*> lines{&finding};
+    for (const Finding& other : finding.similar) lines.insert(&other);
+    if (!lines.contains(&line)) continue;
+    std::erase_if(lines, [&](const Finding* other) {
+      return other->severity == Severity::Error && line.severity != Severity::Error;
+    });
+    return lines;
+  }
+  return {};
+}
+
+/// Takes from `entries` one entry for each line that has one, and says which findings those are.
+std::set<const Finding*> takeMatches(Baseline& entries, const std::vector<Finding>& findings, const Matcher& matcher) {
+  std::set<const Finding*> matched;
   for (const bool exact : {true, false}) {
-    for (std::size_t i = 0; i < findings.size(); ++i) {
-      if (matched[i]) continue;
-      const BaselineEntry found = matcher.entryOf(findings[i]);
+    for (const Finding* finding : everyLineOf(findings)) {
+      if (matched.contains(finding)) continue;
+      const BaselineEntry found = matcher.entryOf(*finding);
       const auto entry = std::ranges::find_if(entries, [&](const BaselineEntry& old) {
         if (old.code != found.code || old.rule != found.rule || old.file != found.file) return false;
-        if (exact) return old == found;
+        if (exact) return old.kernel == found.kernel && old.error == found.error;
         return (old.error || !found.error) &&
-               (old.kernel == found.kernel || matcher.sameLine(old, findings[i].range.begin));
+               (old.kernel == found.kernel || matcher.sameLine(old, finding->range.begin));
       });
       if (entry == entries.end()) continue;
+      matched.insert(finding);
+      if (entry->withSimilar) matched.merge(othersOf(*finding, findings));
       entries.erase(entry);
-      matched[i] = true;
     }
   }
   return matched;
@@ -104,12 +120,8 @@ std::vector<bool> takeMatches(Baseline& entries, const std::vector<Finding>& fin
 
 std::size_t applyBaseline(Report& report, const Baseline& baseline, const std::string& workingDirectory) {
   Baseline entries = baseline;
-  const std::vector<bool> accepted = takeMatches(entries, report.findings, Matcher(report, workingDirectory));
-  std::vector<Finding> fresh;
-  for (std::size_t i = 0; i < accepted.size(); ++i) {
-    if (!accepted[i]) fresh.push_back(std::move(report.findings[i]));
-  }
-  report.findings = std::move(fresh);
+  const std::set<const Finding*> accepted = takeMatches(entries, report.findings, Matcher(report, workingDirectory));
+  eraseLines(report.findings, [&](const Finding& finding) { return accepted.contains(&finding); });
   return baseline.size() - entries.size();
 }
 
@@ -119,7 +131,7 @@ std::size_t writeBaseline(const std::string& path, const Report& report, const s
   Baseline entries = readFileIfPresent(file).value_or("").empty() ? Baseline() : readBaseline(file);
   takeMatches(entries, report.findings, matcher);
   std::erase_if(entries, [&](const BaselineEntry& entry) { return matcher.settles(entry); });
-  for (const Finding& finding : report.findings) entries.push_back(matcher.entryOf(finding));
+  for (const Finding* finding : everyLineOf(report.findings)) entries.push_back(matcher.entryOf(*finding));
   writeFileAtomically(file, baselineText(entries, file));
   return entries.size();
 }

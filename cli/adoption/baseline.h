@@ -12,9 +12,10 @@ namespace gpuadvise {
 struct BaselineEntry {
   std::string file;  // absolute; stored relative to the baseline's folder
   std::string rule;
-  std::string kernel;  // without template arguments; empty in host code
-  std::string code;    // the finding's line, without comments and white space
-  bool error = false;  // a finding that has since become an error is new
+  std::string kernel;        // without template arguments; empty in host code
+  std::string code;          // the finding's line, without comments and white space
+  bool error = false;        // a finding that has since become an error is new
+  bool withSimilar = false;  // it accepts the lines that its finding stands for too, as entries of early releases did
 
   auto operator<=>(const BaselineEntry&) const = default;
 };
@@ -24,7 +25,7 @@ using Baseline = std::vector<BaselineEntry>;
 /// Throws Error for a file that is missing, damaged or of a newer version. Call it before the analysis, to fail early.
 Baseline readBaseline(const std::string& path);
 
-/// Removes the findings that the baseline accepts, one for each entry, and returns how many.
+/// Removes the findings that the baseline accepts, one line for each entry, and returns how many.
 std::size_t applyBaseline(Report& report, const Baseline& baseline, const std::string& workingDirectory);
 
 /// Records the report's findings, atomically. Entries of an existing baseline for code that this report does not cover

@@ -35,8 +35,12 @@ std::optional<BaselineEntry> entryOf(const Json& object, const std::string& fold
   std::string file = text("file");
   if (file.empty() && !llvm::tryGetFromHex(text("file_hex"), file)) return std::nullopt;
   if (file.empty() || text("rule").empty()) return std::nullopt;
-  return BaselineEntry{realPath(absolutePath(file, folder)), text("rule"), text("kernel"), text("code"),
-                       memberOf(object, "error") == true};
+  return BaselineEntry{realPath(absolutePath(file, folder)),
+                       text("rule"),
+                       text("kernel"),
+                       text("code"),
+                       memberOf(object, "error") == true,
+                       memberOf(object, "with_similar") == true};
 }
 
 }  // namespace
@@ -69,6 +73,7 @@ Baseline readBaseline(const std::string& path) {
     const auto entry = entryOf(value, folder);
     if (!entry) throw damaged(fmt::format("entry {} lacks a file or a rule", baseline.size() + 1));
     baseline.push_back(*entry);
+    if (memberOf(root, "entry_for_each_line") != true) baseline.back().withSimilar = true;
   }
   return baseline;
 }
@@ -76,7 +81,8 @@ Baseline readBaseline(const std::string& path) {
 std::string baselineText(Baseline baseline, const std::string& path) {
   std::sort(baseline.begin(), baseline.end());
   const std::string folder = folderOf(path);
-  std::string out = fmt::format("{{\n  \"baseline_version\": {},\n  \"findings\": [", kBaselineVersion);
+  std::string out = fmt::format("{{\n  \"baseline_version\": {},\n  \"entry_for_each_line\": true,\n  \"findings\": [",
+                                kBaselineVersion);
   for (const BaselineEntry& entry : baseline) {
     out += &entry == &baseline.front() ? "\n    " : ",\n    ";
     const std::string file = std::filesystem::path(entry.file).lexically_relative(folder);
@@ -90,6 +96,7 @@ std::string baselineText(Baseline baseline, const std::string& path) {
     object["kernel"] = entry.kernel;
     object["code"] = entry.code;
     if (entry.error) object["error"] = true;
+    if (entry.withSimilar) object["with_similar"] = true;
     out += object.dump(-1, ' ', false, Json::error_handler_t::replace);
   }
   return out + "\n  ]\n}\n";

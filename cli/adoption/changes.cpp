@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analyzer/compile/header_names.h"
+#include "analyzer/model/similar_findings.h"
 #include "cli/adoption/extent.h"
 
 namespace gpuadvise {
@@ -112,7 +113,7 @@ bool mayBeTouched(const Job& job, const Changes& changes) {
 void keepTouched(Report& report, const Changes& changes, const std::string& workingDirectory) {
   const Reach reach(report, changes, workingDirectory);
   std::erase_if(report.kernels, [&](const KernelReport& kernel) { return !reach.touches(kernel); });
-  std::erase_if(report.findings, [&](const Finding& finding) { return !reach.touches(finding, report.kernels); });
+  eraseLines(report.findings, [&](const Finding& finding) { return !reach.touches(finding, report.kernels); });
 }
 
 }  // namespace gpuadvise

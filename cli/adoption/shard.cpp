@@ -57,7 +57,9 @@ Report mergeReports(std::vector<Report> reports) {
       ofFile.push_back(std::move(kernel));
     }
     for (Finding& finding : report.findings) {
-      if (seenFindings.emplace(finding.rule, finding.range, finding.message, finding.kernel, finding.arch).second) {
+      // Another file's launches may show the same cause on other lines. Ranking joins the two lists.
+      if (seenFindings.emplace(finding.rule, finding.range, finding.message, finding.kernel, finding.arch).second ||
+          !finding.similar.empty()) {
         merged.findings.push_back(std::move(finding));
       }
     }

@@ -74,12 +74,16 @@ Report PathNames::rename(Report report) const {
       for (Access& access : launch.accesses) accessPaths(access);
     }
   }
-  for (Finding& finding : report.findings) {
+  const auto findingPaths = [&](Finding& finding) {
     path(finding.range.begin.file);
     for (Note& note : finding.notes) optionalPath(note.location);
     if (finding.access) accessPaths(*finding.access);
-    if (!finding.fix) continue;
+    if (!finding.fix) return;
     for (Edit& edit : finding.fix->edits) path(edit.range.begin.file);
+  };
+  for (Finding& finding : report.findings) {
+    findingPaths(finding);
+    std::ranges::for_each(finding.similar, findingPaths);
   }
   return report;
 }

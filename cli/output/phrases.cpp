@@ -66,6 +66,22 @@ std::string noteText(const Note& note, const View& view) {
   return fmt::format("{} at {}", message, view.lineOf(*note.location));
 }
 
+std::vector<std::string> noteTexts(const Finding& finding, const View& view) {
+  constexpr std::size_t kMostLines = 3;
+  std::vector<std::string> texts;
+  texts.reserve(finding.notes.size() + 1);
+  for (const Note& note : finding.notes) texts.push_back(noteText(note, view));
+  std::vector<std::string> lines;
+  for (const Finding& other : finding.similar) {
+    if (view.options.verbose || lines.size() < kMostLines) lines.push_back(view.lineOf(other.range.begin));
+  }
+  if (lines.empty()) return texts;
+  const std::size_t more = finding.similar.size() - lines.size();
+  texts.push_back(
+      fmt::format("likewise at {}{}", fmt::join(lines, ", "), more > 0 ? fmt::format(" and {} more", more) : ""));
+  return texts;
+}
+
 std::string helpText(const Finding& finding) {
   if (!finding.worth) return finding.help;
   return fmt::format("{} ({} on {})", finding.help.empty() ? "remove the cause" : finding.help,
@@ -75,7 +91,7 @@ std::string helpText(const Finding& finding) {
 std::string fullText(const Finding& finding, const View& view) {
   std::string text = finding.message;
   if (!finding.label.empty()) text += '\n' + finding.label;
-  for (const Note& note : finding.notes) text += "\nnote: " + noteText(note, view);
+  for (const std::string& note : noteTexts(finding, view)) text += "\nnote: " + note;
   if (const std::string help = helpText(finding); !help.empty()) text += "\nhelp: " + help;
   return text;
 }

@@ -25,6 +25,9 @@ double wasteOf(const Access& access);
 
 std::string noteText(const Note& note, const View& view);
 
+/// The texts of a finding's notes, then one that says which other lines it stands for.
+std::vector<std::string> noteTexts(const Finding& finding, const View& view);
+
 /// The remedy with its worth. Empty where there is neither.
 std::string helpText(const Finding& finding);
 

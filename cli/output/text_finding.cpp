@@ -49,8 +49,8 @@ std::string Painter::operator()(Style style, std::string_view text) const {
 
 std::string findingDetails(const Finding& finding, const View& view, Painter paint) {
   std::string out = sourceWithCaret(finding, view, paint);
-  for (const Note& note : finding.notes) {
-    out += fmt::format("  {} {}\n", paint(Style::Note, "note:"), printable(noteText(note, view)));
+  for (const std::string& note : noteTexts(finding, view)) {
+    out += fmt::format("  {} {}\n", paint(Style::Note, "note:"), printable(note));
   }
   if (const std::string help = helpText(finding); !help.empty()) {
     out += fmt::format("  {} {}\n", paint(Style::Good, "help:"), printable(help));

@@ -16,6 +16,8 @@ bool cannotCombine(const AccessSite& site) {
          (text.starts_with("atomicCAS") && site.basis == Basis::Counted);
 }
 
+double lanesOf(const AccessSite& site) { return site.counts.lanes; }
+
 void check(const Subject& subject, Findings& findings) {
   const Run& run = subject.launch->run;
   std::map<std::int64_t, std::vector<const AccessSite*>> byBuffer;
@@ -29,21 +31,21 @@ void check(const Subject& subject, Findings& findings) {
     if (cannotCombine(site)) continue;
     byBuffer[site.object].push_back(&site);
   }
-  for (const auto& [object, sites] : byBuffer) {
-    const AccessSite& site =
-        **std::ranges::max_element(sites, {}, [](const AccessSite* each) { return each->counts.lanes; });
-    const Counts& counts = site.counts;
-    const bool isOpen = site.basis == Basis::Estimated;
-    Finding& finding =
-        report(findings, isOpen ? Severity::Note : Severity::Warning, site,
-               fmt::format("{} sends {} to one address in {}{}",
-                           site.gridUniform && site.space == Space::Global ? "every thread" : "each warp",
-                           site.gridUniform && site.space == Space::Global ? "an atomic" : "all its atomics",
-                           describe(site), isOpen ? ", where the data lets it" : ""));
-    finding.label = fmt::format("{} atomics, {:.0f} a request on one address", grouped(counts.lanes),
-                                counts.busiestLanes / counts.requests);
-    finding.help = "combine the values in the warp or the block first, and let one thread issue the atomic";
-    finding.worth = worthOf(subject, {.idealAccesses = sites});
+  for (const auto& [object, all] : byBuffer) {
+    reportByLine(findings, all, lanesOf, [&](const AccessSite& site, const Sites& sites) {
+      const Counts& counts = site.counts;
+      const bool isOpen = site.basis == Basis::Estimated;
+      Finding& finding =
+          report(findings, isOpen ? Severity::Note : Severity::Warning, site,
+                 fmt::format("{} sends {} to one address in {}{}",
+                             site.gridUniform && site.space == Space::Global ? "every thread" : "each warp",
+                             site.gridUniform && site.space == Space::Global ? "an atomic" : "all its atomics",
+                             describe(site), isOpen ? ", where the data lets it" : ""));
+      finding.label = fmt::format("{} atomics, {:.0f} a request on one address", grouped(counts.lanes),
+                                  counts.busiestLanes / counts.requests);
+      finding.help = "combine the values in the warp or the block first, and let one thread issue the atomic";
+      finding.worth = worthOf(subject, {.idealAccesses = sites});
+    });
   }
 }
 

@@ -14,16 +14,16 @@ void check(const Subject& subject, Findings& findings) {
         site.waste() >= kFewestAddresses)
       byTable[site.object].push_back(&site);
   }
-  for (const auto& [object, sites] : byTable) {
-    const AccessSite& site =
-        **std::ranges::max_element(sites, {}, [](const AccessSite* each) { return excessOf(*each); });
-    Finding& finding =
-        report(findings, Severity::Warning, site,
-               fmt::format("the lanes of a warp read different addresses of constant memory in {}", describe(site)));
-    finding.label = site.basis == Basis::Unknown ? "data picks the address, so up to 32 turns a request"
-                                                 : fmt::format("{:.0f} turns a request", site.waste());
-    finding.help = fmt::format("keep {} in global memory, or copy it to shared memory", arrayName(site));
-    finding.worth = worthOf(subject, {.idealAccesses = sites});
+  for (const auto& [object, all] : byTable) {
+    reportByLine(findings, all, excessOf, [&](const AccessSite& site, const Sites& sites) {
+      Finding& finding =
+          report(findings, Severity::Warning, site,
+                 fmt::format("the lanes of a warp read different addresses of constant memory in {}", describe(site)));
+      finding.label = site.basis == Basis::Unknown ? "data picks the address, so up to 32 turns a request"
+                                                   : fmt::format("{:.0f} turns a request", site.waste());
+      finding.help = fmt::format("keep {} in global memory, or copy it to shared memory", arrayName(site));
+      finding.worth = worthOf(subject, {.idealAccesses = sites});
+    });
   }
 }
 

@@ -20,6 +20,7 @@ void check(const Subject& subject, Findings& findings) {
   std::map<Range, std::vector<const Promotion*>> byStatement;
   for (const Promotion& promotion : subject.kernel->facts->promotions)
     byStatement[promotion.statement].push_back(&promotion);
+  Remedy all;
   for (const auto& [range, causes] : byStatement) {
     const StatementProfile statement =
         statementsIn(subject.launch->run.profile, range.begin.file, range.begin.line, range.endLine);
@@ -37,7 +38,10 @@ void check(const Subject& subject, Findings& findings) {
                                      causes.size() > 1 ? ", and likewise in the rest of the statement" : "");
     finding.fix = fixFor(causes);
     finding.worth = worthOf(subject, {.fp64ToFp32 = statement.fp64, .fp64Conversions = statement.fp64Conversions});
+    all.fp64ToFp32 += statement.fp64;
+    all.fp64Conversions += statement.fp64Conversions;
   }
+  priceTogether(subject, all, findings);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analyzer/model/ordering.h"
 #include "rules/evidence.h"
 
 namespace gpuadvise::rules {
@@ -21,24 +22,29 @@ void check(const Subject& subject, Findings& findings) {
   for (const AccessSite& site : subject.launch->run.sites) {
     if (const ArrayVariable* array = arrayOf(site, *kernel.facts)) byArray[array].push_back(&site);
   }
+  Causes<const ArrayVariable*> arrays;
   for (const auto& [array, sites] : byArray) {
-    // A loop that the compiler left rolled is the cause only where no index comes from data.
-    const AccessSite& cause = **std::ranges::max_element(sites, {}, [](const AccessSite* site) {
-      return std::tuple(site->dynamicIndex, site->basis == Basis::Unknown, !site->gridUniform, site->counts.requests);
-    });
-    if (!cause.dynamicIndex || !lines.emplace(cause.location.file, cause.location.line).second) continue;
     Remedy remedy;
     for (const AccessSite* site : sites) remedy.removedAccesses.emplace_back(site, 1);
     const bool fitsRegisters = array->bytes <= 512;
-    Finding& finding = report(findings, kernel.nvccCode && fitsRegisters ? Severity::Warning : Severity::Note, cause,
-                              fmt::format("{} has an index that is not a constant, so '{}' lives in local memory",
-                                          describe(cause), array->name));
-    finding.label = bytesText(static_cast<double>(array->bytes)) + " for each thread";
-    finding.notes.push_back({fmt::format("'{}' is declared here", array->name), array->range.begin});
-    finding.help = fitsRegisters ? "make every index a constant, with fixed loop bounds and #pragma unroll, or move "
-                                   "the array to shared memory"
-                                 : "it is too large for registers: work on a smaller piece at a time";
-    finding.worth = worthOf(subject, remedy);
+    // A loop that the compiler left rolled is the cause only where no index comes from data.
+    Sites causes = sites;
+    sortLargestFirst(causes, [](const AccessSite* site) {
+      return std::tuple(site->basis == Basis::Unknown, !site->gridUniform, site->counts.requests);
+    });
+    for (const AccessSite* cause : causes) {
+      if (!cause->dynamicIndex || !lines.emplace(cause->location.file, cause->location.line).second) continue;
+      Finding& finding = report(findings, kernel.nvccCode && fitsRegisters ? Severity::Warning : Severity::Note, *cause,
+                                fmt::format("{} has an index that is not a constant, so '{}' lives in local memory",
+                                            describe(*cause), array->name));
+      finding.label = bytesText(static_cast<double>(array->bytes)) + " for each thread";
+      finding.notes.push_back({fmt::format("'{}' is declared here", array->name), array->range.begin});
+      finding.help = fitsRegisters ? "make every index a constant, with fixed loop bounds and #pragma unroll, or move "
+                                     "the array to shared memory"
+                                   : "it is too large for registers: work on a smaller piece at a time";
+      finding.worth = worthOf(subject, remedy);
+      arrays.foldLast(findings, array);
+    }
   }
 }
 

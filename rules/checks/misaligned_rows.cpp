@@ -44,17 +44,18 @@ void check(const Subject& subject, Findings& findings) {
   constexpr const char* kHelp =
       "allocate with cudaMallocPitch and index by the pitch, or round the row length up to 32 bytes";
   const LaunchAnalysis& launch = *subject.launch;
-  for (const auto& [row, sites] : sitesByRow(launch.run)) {
-    const AccessSite& site = worstOf(sites);
-    const std::int64_t period = kSectorBytes / std::gcd<std::int64_t>(row, kSectorBytes);
-    Finding& finding =
-        report(findings, site.addressAssumed ? Severity::Note : Severity::Warning, site,
-               fmt::format("rows of {} are {} bytes long, so {} in {} start{} inside a sector", arrayName(site),
-                           grouped(static_cast<double>(row)), period - 1, period, period == 2 ? "s" : ""));
-    finding.label = wasteLabel(site);
-    if (noteValue(finding, launch.run, row / site.bytesPerLane) == nullptr) noteValue(finding, launch.run, row);
-    finding.help = kHelp;
-    finding.worth = worthOf(subject, {.idealAccesses = sites});
+  for (const auto& [row, all] : sitesByRow(launch.run)) {
+    reportByLine(findings, all, excessOf, [&](const AccessSite& site, const Sites& sites) {
+      const std::int64_t period = kSectorBytes / std::gcd<std::int64_t>(row, kSectorBytes);
+      Finding& finding =
+          report(findings, site.addressAssumed ? Severity::Note : Severity::Warning, site,
+                 fmt::format("rows of {} are {} bytes long, so {} in {} start{} inside a sector", arrayName(site),
+                             grouped(static_cast<double>(row)), period - 1, period, period == 2 ? "s" : ""));
+      finding.label = wasteLabel(site);
+      if (noteValue(finding, launch.run, row / site.bytesPerLane) == nullptr) noteValue(finding, launch.run, row);
+      finding.help = kHelp;
+      finding.worth = worthOf(subject, {.idealAccesses = sites});
+    });
   }
   if (!findings.empty() || !launch.awkward) return;
   for (const auto& [row, sites] : sitesByRow(*launch.awkward)) {

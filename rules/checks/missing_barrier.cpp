@@ -12,16 +12,16 @@ void check(const Subject& subject, Findings& findings) {
   if (std::ranges::any_of(run.profile.barriers, &BarrierProfile::missedBySome) &&
       !subject.kernel->facts->barriers.empty())
     return;
-  std::set<std::pair<int, int>> intervals;
+  using Interval = std::pair<int, bool>;
+  std::map<std::int64_t, Interval> intervalOf;
+  Causes<Interval> intervals;
   for (const auto& [writer, other, race] : firstRaces(run, false)) {
-    // Two tiles that are filled side by side lack the same barrier.
     const bool refills = writer->instruction < other->instruction && std::ranges::any_of(
                                                                          run.profile.barriers,
                                                                          [&](const BarrierProfile& barrier) {
                                                                            return barrier.location > writer->location &&
                                                                                   barrier.location < other->location;
                                                                          });
-    if (!intervals.emplace(other->location.line, refills).second) continue;
     Finding& finding = report(findings, raceSeverity(subject), rangeOf(*writer),
                               fmt::format("one warp writes {} while another may {} be reading it", describe(*writer),
                                           refills ? "still" : "already"));
@@ -32,6 +32,8 @@ void check(const Subject& subject, Findings& findings) {
       finding.notes.push_back({fmt::format("with a block of {} assumed", launchText(run.block))});
     finding.help = refills ? "add __syncthreads() after the last read, before the next iteration overwrites it"
                            : "add __syncthreads() between the two";
+    // Two tiles that are filled side by side lack the same barrier.
+    intervals.foldLast(findings, intervalOf.try_emplace(writer->object, other->location.line, refills).first->second);
   }
 }
 

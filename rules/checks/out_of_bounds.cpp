@@ -27,17 +27,19 @@ void addEvidence(Finding& finding, const AccessSite& site, const Subject& subjec
 
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
-  std::set<std::int64_t> reported;
   std::set<std::pair<std::string, int>> lines;
   const auto isNew = [&](const AccessSite& site) {
-    return reported.insert(site.object).second && lines.emplace(site.location.file, site.location.line).second;
+    return lines.emplace(site.location.file, site.location.line).second;
   };
+  std::set<std::int64_t> overrun;
+  Causes<std::int64_t> buffers;
   for (const AccessSite& site : launch.run.sites) {
     if (!isPastBounds(site)) continue;
     const bool restsOnStandIn =
         site.addressAssumed || launch.blockAssumed ||
         (site.space == Space::Global ? launch.gridAssumed || launch.argumentsAssumed : launch.sharedAssumed);
-    if (!isNew(site) || restsOnStandIn) continue;
+    overrun.insert(site.object);
+    if (restsOnStandIn || !isNew(site)) continue;
     const bool before = site.outOfBounds->offset < 0;
     Finding& finding =
         report(findings,
@@ -49,15 +51,17 @@ void check(const Subject& subject, Findings& findings) {
                            before ? "before the start" : "past the end", arrayName(site)));
     addEvidence(finding, site, subject);
     noteAssumptions(finding, launch.run);
+    buffers.foldLast(findings, site.object);
   }
   if (!launch.awkward || !launch.inSource) return;
   for (const AccessSite& site : launch.awkward->sites) {
-    if (!isPastBounds(site) || site.space != Space::Global || !isNew(site)) continue;
+    if (!isPastBounds(site) || site.space != Space::Global || overrun.contains(site.object) || !isNew(site)) continue;
     Finding& finding = report(findings, Severity::Note, rangeOf(site),
                               fmt::format("{} goes past the end of {} when {} does not fill the last block",
                                           describe(site), arrayName(site), awkwardNames(launch)));
     addEvidence(finding, site, subject);
     noteAssumptions(finding, *launch.awkward);
+    buffers.foldLast(findings, site.object);
   }
 }
 

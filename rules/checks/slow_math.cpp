@@ -38,6 +38,7 @@ std::optional<CheapForm> cheapFormOf(const MathCall& math) {
 void check(const Subject& subject, Findings& findings) {
   const Profile& profile = subject.launch->run.profile;
   std::map<std::pair<std::string, int>, std::size_t> byStatement;
+  Remedy all;
   for (const MathCall& math : subject.kernel->facts->mathCalls) {
     const std::optional<CheapForm> form = cheapFormOf(math);
     if (!form) continue;
@@ -68,7 +69,10 @@ void check(const Subject& subject, Findings& findings) {
     finding.fix = fix;
     const double share = isPower ? kShareOfPower : kShareOfRoot;
     finding.worth = worthOf(subject, {.instructions = share * statement.instructions, .fp64 = share * statement.fp64});
+    all.instructions += share * statement.instructions;
+    all.fp64 += share * statement.fp64;
   }
+  priceTogether(subject, all, findings);
 }
 
 }  // namespace

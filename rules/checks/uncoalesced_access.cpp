@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <utility>
 
+#include "analyzer/model/ordering.h"
 #include "rules/evidence.h"
 
 namespace gpuadvise::rules {
 namespace {
 
 constexpr std::int64_t kLargestObject = 1024;
+constexpr double kLeastShare = 0.05;  // of the kernel's sectors, for a warning
 
 enum class Cause { Swapped, Field, WholeStruct, RowForEachThread, NarrowBlock, Stride };
 
@@ -102,45 +105,67 @@ void explain(Finding& finding, const AccessSite& site, Cause cause, const Run& r
   }
 }
 
-void check(const Subject& subject, Findings& findings) {
+double totalExcess(const Sites& sites) {
+  double total = 0;
+  for (const AccessSite* site : sites) total += excessOf(*site);
+  return total;
+}
+
+void reportSite(const Subject& subject, const AccessSite& site, Cause cause, bool isMinor, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
-  std::map<Cause, Remedy> remedies;
-  std::map<std::tuple<std::string, int, Cause>, const AccessSite*> worstOnLine;
+  const bool served =
+      laneStride(site) <= kSectorBytes && cause != Cause::NarrowBlock && cacheServesRest(site, launch.run);
+  const bool assumed =
+      cause == Cause::NarrowBlock ? launch.blockAssumed : cause == Cause::Stride && strideIsAssumed(site, launch);
+  Finding& finding =
+      report(findings, served || assumed || isMinor || cause == Cause::WholeStruct ? Severity::Note : Severity::Warning,
+             site, "");
+  explain(finding, site, cause, launch.run);
+  finding.label = wasteLabel(site);
+  if (assumed) finding.message += ", if the assumed values hold";
+  if (served)
+    finding.notes.push_back({"other accesses use the rest of each sector, so the cache hides most of the cost"});
+  if (site.addressAssumed) {
+    noteAssumptions(finding, launch.run);
+  } else if (laneStride(site) > kSectorBytes) {
+    noteValue(finding, launch.run, laneStride(site) / site.bytesPerLane);
+  }
+}
+
+void check(const Subject& subject, Findings& findings) {
+  std::map<Cause, Sites> byCause;
+  std::map<std::pair<std::int64_t, Cause>, Sites> byBuffer;
   double transactions = 0;
-  for (const AccessSite& site : launch.run.sites) {
+  for (const AccessSite& site : subject.launch->run.sites) {
     if (site.space == Space::Global) transactions += site.counts.transactions;
     const std::optional<Cause> cause = causeOf(site, subject);
     if (!cause) continue;
-    remedies[*cause].idealAccesses.push_back(&site);
-    const AccessSite*& worst = worstOnLine[{site.location.file, site.location.line, *cause}];
-    if (worst == nullptr || excessOf(site) > excessOf(*worst)) worst = &site;
+    byCause[*cause].push_back(&site);
+    byBuffer[{site.object, *cause}].push_back(&site);
   }
-  std::map<std::pair<std::int64_t, Cause>, const AccessSite*> worstOfBuffer;
-  for (const auto& [line, site] : worstOnLine) {
-    const AccessSite*& worst = worstOfBuffer[{site->object, std::get<Cause>(line)}];
-    if (worst == nullptr || excessOf(*site) > excessOf(*worst)) worst = site;
-  }
-  for (const auto& [buffer, site] : worstOfBuffer) {
-    const Cause cause = buffer.second;
-    const bool served =
-        laneStride(*site) <= kSectorBytes && cause != Cause::NarrowBlock && cacheServesRest(*site, launch.run);
-    const bool assumed =
-        cause == Cause::NarrowBlock ? launch.blockAssumed : cause == Cause::Stride && strideIsAssumed(*site, launch);
-    const bool isMinor = excessOf(*site) < 0.05 * transactions;
-    Finding& finding = report(
-        findings, served || assumed || isMinor || cause == Cause::WholeStruct ? Severity::Note : Severity::Warning,
-        *site, "");
-    explain(finding, *site, cause, launch.run);
-    finding.label = wasteLabel(*site);
-    if (assumed) finding.message += ", if the assumed values hold";
-    if (served)
-      finding.notes.push_back({"other accesses use the rest of each sector, so the cache hides most of the cost"});
-    if (site->addressAssumed) {
-      noteAssumptions(finding, launch.run);
-    } else if (laneStride(*site) > kSectorBytes) {
-      noteValue(finding, launch.run, laneStride(*site) / site->bytesPerLane);
-    }
-    finding.worth = worthOf(subject, isMinor ? Remedy{.idealAccesses = {site}} : remedies[cause]);
+  // Of the buffers on one line, the costliest speaks for it.
+  std::vector<std::pair<Cause, Sites>> groups;
+  groups.reserve(byBuffer.size());
+  for (const auto& [buffer, sites] : byBuffer) groups.emplace_back(buffer.second, sites);
+  sortLargestFirst(groups, [](const auto& group) { return totalExcess(group.second); });
+  std::set<std::tuple<std::string, int, Cause>> lines;
+  std::set<Cause> reported;
+  for (const auto& [cause, all] : groups) {
+    const auto lineOf = [&](const AccessSite* site) {
+      return std::tuple(site->location.file, site->location.line, cause);
+    };
+    Sites own = all;
+    std::erase_if(own, [&](const AccessSite* site) { return lines.contains(lineOf(site)); });
+    for (const AccessSite* site : own) lines.insert(lineOf(site));
+    // The first finding of a cause answers for all its buffers, each of which may be a small part.
+    bool leads = reported.insert(cause).second;
+    reportByLine(findings, own, excessOf, [&](const AccessSite& site, const Sites& remaining) {
+      const Sites& judged = std::exchange(leads, false) ? byCause[cause] : remaining;
+      const bool isMinor = totalExcess(judged) < kLeastShare * transactions;
+      reportSite(subject, site, cause, isMinor, findings);
+      const bool isFirstLine = remaining.size() == own.size();
+      findings.back().worth = worthOf(subject, {.idealAccesses = isFirstLine && !isMinor ? byCause[cause] : remaining});
+    });
   }
 }
 

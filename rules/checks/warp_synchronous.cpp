@@ -6,6 +6,7 @@ namespace {
 
 void check(const Subject& subject, Findings& findings) {
   if (subject.target.architecture->capability < 70) return;
+  Causes<std::int64_t> arrays;
   for (const auto& [writer, other, race] : firstRaces(subject.launch->run, true)) {
     Finding& finding = report(
         findings, raceSeverity(subject), rangeOf(*writer),
@@ -16,6 +17,7 @@ void check(const Subject& subject, Findings& findings) {
     finding.help =
         "exchange the values with __shfl_down_sync or __shfl_xor_sync, or put __syncwarp() between each write and the "
         "read of it";
+    arrays.foldLast(findings, writer->object);
   }
 }
 

@@ -76,6 +76,35 @@ class Cache(Project):
         self.assertEqual(self.lines("k.cu", "--", "-isystem", "sys"), [4])
 
 
+class Silencing(Project):
+    def test_a_baseline_does_not_hide_a_copy_of_its_line(self):
+        line = "out[i] = in[i * 8];"
+        self.write("k.cu", kernel(line))
+        program.output("k.cu", "--write-baseline", "b.json", cwd=self.folder)
+        self.assertEqual(self.lines("k.cu", "--baseline", "b.json"), [])
+        self.write("k.cu", kernel(line, "i += 1 << 24;", line))
+        self.assertEqual(self.lines("k.cu"), [3])
+        self.assertIn("note: likewise at k.cu:5\n", program.output("k.cu", cwd=self.folder))
+        self.assertEqual(self.lines("k.cu", "--baseline", "b.json"), [5])
+        program.output("k.cu", "--write-baseline", "b.json", cwd=self.folder)
+        self.assertEqual(self.lines("k.cu", "--baseline", "b.json"), [])
+
+    def test_nolint_does_not_hide_another_line_on_the_same_array(self):
+        shared = "__shared__ volatile float s[8192]; const int t = threadIdx.x;"
+        for rule, before, line, after in [
+            ("uncoalesced-access", "", "out[i + (N << 24)] = in[i * 8 + (N << 26)];", ""),
+            ("bank-conflict", shared, "for (int n = 0; n < 64; ++n) s[t * 32 + N] = n;", ""),
+            ("out-of-bounds", shared, "s[t + 8192 * N] = 1;", ""),
+            ("missing-barrier", shared, "s[t + 256 * N] = 1;", "out[i] = s[511 - t] + s[767 - t];"),
+            ("warp-synchronous", shared, "s[t + 256 * N] = 1;", "out[i] = s[256 + (t ^ 1)] + s[512 + (t ^ 1)];"),
+            ("atomic-contention", "", "atomicAdd(out + N, in[i]);", ""),
+        ]:
+            with self.subTest(rule):
+                first, second = line.replace("N", "1"), line.replace("N", "2")
+                self.write("k.cu", kernel(before, f"{first}  // NOLINT({rule})", second, after))
+                self.assertEqual(self.lines("k.cu", rule=rule), [5])
+
+
 class Instantiate(Project):
     def test_the_number_of_files_changes_nothing(self):
         self.write("scale.cuh", "template <class T> __global__ void scale(T* x) { x[threadIdx.x] *= 2; }\n")
