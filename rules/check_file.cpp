@@ -1,12 +1,14 @@
 #include "rules/check_file.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "analyzer/model/error.h"
 #include "analyzer/model/similar_findings.h"
 #include "analyzer/pipeline/analyze_file.h"
 #include "analyzer/pipeline/kernel_report.h"
-#include "rules/worth.h"
+#include "rules/evidence.h"
 
 namespace gpuadvise {
 namespace {
@@ -27,17 +29,39 @@ void complete(Finding& finding, const Rule& rule, const Subject& subject) {
   for (Finding& other : finding.similar) complete(other, rule, subject);
 }
 
-void runChecks(rules::Check Rule::* stage, const Subject& subject, const FileAnalysis& analysis,
-               std::vector<Finding>& out) {
+/// Returns what the checks left out.
+std::vector<Unchecked> runChecks(rules::Check Rule::* stage, Subject subject, const FileAnalysis& analysis,
+                                 std::vector<Finding>& out) {
+  std::vector<Unchecked> all;
   for (const Rule* rule : rules::allRules()) {
     rules::Findings found;
+    std::vector<Unchecked> unchecked;
+    subject.unchecked = &unchecked;
     if (rule->*stage != nullptr) (rule->*stage)(subject, found);
     for (Finding& finding : found) {
       complete(finding, *rule, subject);
       putWorstFirst(finding);
     }
-    eraseLines(found, [&](const Finding& finding) { return !analysis.userFiles.contains(finding.range.begin.file); });
+    eraseLines(found, [&](const Finding& finding) {
+      if (analysis.userFiles.contains(finding.range.begin.file)) return false;
+      if (finding.severity != Severity::Note)
+        rules::leaveUnchecked(subject, "a finding outside the project's files is not shown", finding.range.begin);
+      return true;
+    });
     std::ranges::move(found, std::back_inserter(out));
+    for (Unchecked& part : unchecked)
+      all.push_back({std::string(rule->info.name), std::move(part.reason), std::move(part.location)});
+  }
+  return all;
+}
+
+void checkKernel(const Subject& subject, const FileAnalysis& analysis, KernelReport& kernel,
+                 std::vector<Finding>& out) {
+  const std::vector<Unchecked> ofKernel = runChecks(&Rule::onKernel, subject, analysis, out);
+  for (const auto [launch, reported] : llvm::zip_equal(subject.kernel->launches, kernel.launches)) {
+    llvm::append_range(reported.unchecked, ofKernel);
+    llvm::append_range(reported.unchecked,
+                       runChecks(&Rule::onLaunch, {subject.target, subject.kernel, &launch}, analysis, out));
   }
 }
 
@@ -72,10 +96,7 @@ CheckedFile checkFile(const Job& job) {
     if (job.kernelGlob.empty()) runChecks(&Rule::onFile, {target}, analysis, report.findings);
     for (const KernelAnalysis& kernel : target.kernels) {
       report.kernels.push_back(reportKernel(job.path, target, kernel));
-      if (kernel.library) continue;
-      runChecks(&Rule::onKernel, {target, &kernel}, analysis, report.findings);
-      for (const LaunchAnalysis& launch : kernel.launches)
-        runChecks(&Rule::onLaunch, {target, &kernel, &launch}, analysis, report.findings);
+      if (!kernel.library) checkKernel({target, &kernel}, analysis, report.kernels.back(), report.findings);
     }
   }
   mergeAndRank(report.findings);

@@ -31,6 +31,19 @@ Finding& report(Findings& findings, Severity severity, const AccessSite& site, s
   return finding;
 }
 
+void leaveUnchecked(const Subject& subject, std::string reason, std::optional<Location> location) {
+  if (std::ranges::count(*subject.unchecked, reason, &Unchecked::reason) > 0) return;
+  if (location && location->line == 0) location.reset();
+  subject.unchecked->push_back({"", std::move(reason), std::move(location)});
+}
+
+void leaveDataAddresses(const Subject& subject, Space space) {
+  for (const AccessSite& site : subject.launch->run.sites) {
+    if (site.space == space && site.basis == Basis::Unknown && !site.inLibrary)
+      leaveUnchecked(subject, "data decides an address", rangeOf(site).begin);
+  }
+}
+
 void reportByLine(Findings& findings, Sites sites, const std::function<double(const AccessSite&)>& costOf,
                   const std::function<void(const AccessSite& site, const Sites& remaining)>& reportLine) {
   sortLargestFirst(sites, [&](const AccessSite* site) { return costOf(*site); });

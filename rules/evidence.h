@@ -15,6 +15,12 @@ Finding& report(Findings& findings, Severity severity, const Range& range, std::
 /// A finding on an access, with its figures attached.
 Finding& report(Findings& findings, Severity severity, const AccessSite& site, std::string message);
 
+/// Says that the rule could not judge all of the launch. The first place is kept for each reason.
+void leaveUnchecked(const Subject& subject, std::string reason, std::optional<Location> location = std::nullopt);
+
+/// Says so of the accesses to `space` whose addresses depend on data.
+void leaveDataAddresses(const Subject& subject, Space space);
+
 using Sites = std::vector<const AccessSite*>;
 
 /// Gives one finding for sites with one cause, which stands for each of their lines. `reportLine` gets the costliest
@@ -68,6 +74,8 @@ void noteAssumptions(Finding& finding, const Run& run);
 
 /// "'n'", or "'rows' or 'cols'": the assumed sizes that differ in the awkward run.
 std::string awkwardNames(const LaunchAnalysis& launch);
+
+inline constexpr const char* kFailsIfAssumed = "the launch fails at values that were only assumed";
 
 /// How sure a launch failure that follows from `values` is. Empty where it rests on a size that was made up.
 std::optional<Severity> failureSeverity(const Subject& subject, const std::vector<Value>& values);

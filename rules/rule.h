@@ -13,6 +13,7 @@ struct Subject {
   const TargetAnalysis& target;
   const KernelAnalysis* kernel = nullptr;
   const LaunchAnalysis* launch = nullptr;
+  std::vector<Unchecked>* unchecked = nullptr;  // where the running check lists what it leaves out
 };
 
 /// A check fills in a finding's severity, place and words. The rule, kernel and architecture are added for it.

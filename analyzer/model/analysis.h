@@ -37,7 +37,7 @@ struct Run {
   std::int64_t dynamicSharedBytes = 0;
   Bindings bindings;
   std::vector<NamedValue> values;  // every named integer that the launch rests on
-  bool executed = false;           // false for a launch that cannot start, and for cards before sm_30
+  bool executed = false;           // where it is false, the launch's `unchecked` says why
   Profile profile;
   std::vector<AccessSite> sites;
 };

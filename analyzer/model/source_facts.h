@@ -121,6 +121,7 @@ struct KernelFacts {
   std::vector<NarrowProduct> products;
   std::vector<ArrayVariable> arrays;
   std::vector<IdleLoop> loops;
+  std::optional<Location> tooDeep;  // a function that was not read, as the calls on the way to it nest too deeply
 };
 
 /// A `__constant__` or `__device__` variable.
@@ -191,12 +192,22 @@ struct HostOverflow {
   double exact = 0;
 };
 
+/// A launch that the walk of the host code did not follow, or not every time that it happens.
+struct MissedLaunch {
+  std::string kernel;  // empty where it is not known
+  Location location;
+  std::string reason;
+
+  auto operator<=>(const MissedLaunch&) const = default;
+};
+
 struct SourceFacts {
   std::vector<KernelFacts> kernels;
   std::vector<SkippedTemplate> skippedTemplates;
   std::vector<std::string> instantiable;            // those of Job::instantiations whose template the file has
   std::map<std::string, DeviceVariable> variables;  // by unqualified name
   std::vector<LaunchSite> launches;
+  std::set<MissedLaunch> missedLaunches;
   std::map<std::int64_t, Allocation> allocations;  // by object number
   std::vector<SharedOptIn> optIns;
   std::vector<LoopAllocation> loopAllocations;

@@ -1,5 +1,6 @@
 #include "analyzer/pipeline/analyze_file.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/GlobPattern.h>
 
@@ -42,6 +43,7 @@ class FileAnalyzer {
       analyzeKernels(compiled, analysis_.targets.emplace_back(
                                    TargetAnalysis{wanted.arch, architecture, card, job_.thresholds, compiled.source}));
       analysis_.file.skippedTemplates = compiled.source->skippedTemplates;
+      noteUnknownKernels(*compiled.source);
     }
     analysis_.dependencies.read.insert(job_.path);
     for (const std::string& path : analysis_.dependencies.read) {
@@ -53,6 +55,15 @@ class FileAnalyzer {
   }
 
  private:
+  /// Such a launch has no kernel in the report to list it under.
+  void noteUnknownKernels(const SourceFacts& source) {
+    for (const auto& [kernel, place, reason] : source.missedLaunches) {
+      if (!kernel.empty() || !job_.kernelGlob.empty()) continue;
+      const std::string note = fmt::format("{}:{}: this launch was not checked: {}", place.file, place.line, reason);
+      if (!llvm::is_contained(analysis_.file.notes, note)) analysis_.file.notes.push_back(note);
+    }
+  }
+
   Overrides overridesFor(const KernelAnalysis& kernel) {
     Overrides merged = job_.overrides;
     if (kernel.library) return merged;

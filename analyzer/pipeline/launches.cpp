@@ -1,5 +1,6 @@
 #include "analyzer/pipeline/launches.h"
 
+#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
@@ -16,7 +17,7 @@
 namespace gpuadvise {
 namespace {
 
-constexpr std::size_t kMostLaunches = 32;
+constexpr std::size_t kMostLaunches = 32;  // that are run
 constexpr std::size_t kMostValues = 48;
 constexpr std::int64_t kSharedWithoutOptIn = std::int64_t{48} * 1024;
 
@@ -147,13 +148,21 @@ class LaunchAnalyzer {
     return limits;
   }
 
+  /// Empty for a launch that can be run.
+  std::string whyNotRun(const Run& shape) const {
+    if (std::ranges::min(shape.grid) < 1 || std::ranges::min(shape.block) < 1 || volume(shape.block) > 1024)
+      return "a launch of this shape cannot start";
+    if (target_.architecture->capability < 30) return "cards before sm_30 are not simulated";
+    return kernel_.launches.size() < kMostLaunches ? ""
+                                                   : fmt::format("only {} launches of a kernel are run", kMostLaunches);
+  }
+
   Run run(const LaunchSite& site, const Bindings& bindings, const std::vector<Value>& values,
           const std::set<std::string>& given, bool isMain) const {
     const warp::LaunchInput input = bindLaunch(program_, *target_.source, site, bindings);
     Run result{input.grid, input.block, Evaluator(bindings).integer(site.sharedBytes), bindings,
                namedValues(values, bindings, given)};
-    result.executed = target_.architecture->capability >= 30 && std::ranges::min(input.grid) >= 1 &&
-                      std::ranges::min(input.block) >= 1 && volume(input.block) <= 1024;
+    result.executed = whyNotRun(result).empty();
     if (!result.executed) return result;
     result.profile =
         warp::execute(program_, input, {.steps = job_.limits.steps / (isMain && !kernel_.library ? 1 : 4)});
@@ -175,7 +184,6 @@ class LaunchAnalyzer {
   }
 
   void analyze(LaunchSite completed, const std::set<std::string>& given, std::optional<Bindings> fitted) {
-    if (kernel_.launches.size() >= kMostLaunches) return;
     LaunchAnalysis launch{std::make_shared<const LaunchSite>(std::move(completed))};
     const LaunchSite& site = *launch.site;
     const LaunchLimits limits = limitsFor(site);
@@ -194,6 +202,8 @@ class LaunchAnalyzer {
     launch.optedInBytes = optedInBytes(site);
     launch.assumed = assumedNames(launch, values);
     launch.run = run(site, round, values, given, true);
+    if (!launch.run.executed)
+      launch.unchecked.push_back({kEveryCheck, whyNotRun(launch.run) + ", so only its limits were checked"});
     if (launch.inSource) launch.breakingSizes = findBreakingSizes(site, round, limits);
     if (const std::optional<Bindings> awkward =
             kernel_.library ? std::nullopt : awkwardStandIns(program_, site, round)) {
@@ -224,6 +234,29 @@ class LaunchAnalyzer {
   std::set<std::pair<Location, std::vector<std::int64_t>>> seen_;
 };
 
+/// Each goes to the launches from the same place, or to the first where there are none.
+void addMissedLaunches(const SourceFacts& source, KernelAnalysis& kernel) {
+  for (const MissedLaunch& missed : source.missedLaunches) {
+    if (missed.kernel.empty() || missed.kernel != kernel.facts->mangledName) continue;
+    const auto isThere = [&](const LaunchAnalysis& launch) { return launch.site->code.range.begin == missed.location; };
+    const Unchecked unchecked{kEveryCheck, missed.reason, missed.location};
+    if (llvm::none_of(kernel.launches, isThere)) kernel.launches.front().unchecked.push_back(unchecked);
+    for (LaunchAnalysis& launch : llvm::make_filter_range(kernel.launches, isThere))
+      launch.unchecked.push_back(unchecked);
+  }
+}
+
+void addUnreadSource(KernelAnalysis& kernel) {
+  for (LaunchAnalysis& launch : kernel.launches) {
+    if (!kernel.library && kernel.facts->mangledName.empty())
+      launch.unchecked.push_back(
+          {kEveryCheck, "Clang did not read this kernel, so only its compiled code was checked"});
+    if (kernel.facts->tooDeep)
+      launch.unchecked.push_back(
+          {kEveryCheck, "calls nest too deeply to read all of its source", kernel.facts->tooDeep});
+  }
+}
+
 }  // namespace
 
 void analyzeLaunches(const ptx::Program& program, const TargetAnalysis& target, const Job& job,
@@ -231,6 +264,8 @@ void analyzeLaunches(const ptx::Program& program, const TargetAnalysis& target, 
   LaunchAnalyzer analyzer(program, target, job, kernel);
   for (const LaunchSite* site : sites) analyzer.add(*site, overrides);
   if (kernel.launches.empty()) analyzer.add(assumeLaunch(program, *kernel.facts, analyzer.mostThreads()), overrides);
+  addMissedLaunches(*target.source, kernel);
+  addUnreadSource(kernel);
 }
 
 }  // namespace gpuadvise

@@ -62,6 +62,7 @@ class DeviceWalker {
   DeviceWalker(const Unit& unit, KernelFacts& facts) : unit_(unit), facts_(facts) {}
 
   void enter(const FunctionDecl& function) {
+    if (depth_ > kDeepestCall) facts_.tooDeep = unit_.locate(function.getLocation());
     if (depth_ > kDeepestCall || !entered_.insert({&function, guard_ != nullptr}).second) return;
     const bool repeated = entered_.contains({&function, guard_ == nullptr});
     const llvm::SaveAndRestore repeats(onlyBarriers_, onlyBarriers_ || repeated);

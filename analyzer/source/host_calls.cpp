@@ -189,7 +189,10 @@ Value HostInterpreter::dispatch(const Call& call) {
     if (std::optional<Value> result = callLibrary(call)) return *result;
   }
   const FunctionDecl* definition = definitionOf(call.callee);
-  return definition != nullptr && shouldEnter(*definition) ? enter(*definition, &call, call.self) : callOpaque(call);
+  if (definition != nullptr && shouldEnter(*definition)) return enter(*definition, &call, call.self);
+  if (definition != nullptr && graph_.leadsToLaunch(*definition))
+    missed_.addBehind(definition->getBody(), "the host code recurses, or is too long to follow");
+  return callOpaque(call);
 }
 
 Value HostInterpreter::evaluateCall(const CallExpr& expression, const Value& destination) {

@@ -19,6 +19,7 @@ void HostInterpreter::run() {
   for (const FunctionDecl* function : graph_.launchers()) {
     if (!entered_.contains(function) && !ruledOut_.contains(function)) runRoot(*function);
   }
+  facts_.missedLaunches = missed_.finish(facts_.launches);
 }
 
 void HostInterpreter::runRoot(const FunctionDecl& function) {

@@ -4,6 +4,7 @@
 
 #include "analyzer/source/call_graph.h"
 #include "analyzer/source/host_memory.h"
+#include "analyzer/source/missed_launches.h"
 #include "occupancy/card.h"
 
 namespace gpuadvise::source {
@@ -167,6 +168,7 @@ class HostInterpreter {
   SourceFacts& facts_;
 
   HostMemory memory_;
+  MissedLaunches missed_{unit_, graph_};
   std::deque<Frame> frames_;
   std::deque<Enclosure> enclosures_;
   const clang::FunctionDecl* root_ = nullptr;

@@ -8,6 +8,7 @@ using namespace clang;
 namespace {
 
 constexpr std::size_t kMostVariants = 12;  // of one launch of one kernel
+constexpr std::size_t kMostShapes = 64;    // likewise, where each has a block or shared memory of a new size
 constexpr int kMostFromOneLoop = 2;        // with one block size
 constexpr int kDeepestComparison = 12;
 
@@ -52,11 +53,20 @@ void HostInterpreter::keep(LaunchSite site) {
   for (const Frame& frame : frames_) callers.push_back(frame.callSite);
   auto& variants = variants_[{site.code.range.begin, site.kernel}];
   int repeats = 0;
+  bool isNewShape = true;
   for (const auto& [index, route] : variants) {
     if (sameLaunch(facts_.launches[index], site)) return;
-    repeats += route == callers && sameSize(facts_.launches[index].block, site.block) ? 1 : 0;
+    const LaunchSite& earlier = facts_.launches[index];
+    const bool sameShape = sameSize(earlier.block, site.block) && alike(earlier.sharedBytes, site.sharedBytes);
+    repeats += route == callers && sameSize(earlier.block, site.block) ? 1 : 0;
+    isNewShape &= !sameShape;
   }
-  if (repeats >= kMostFromOneLoop || variants.size() >= kMostVariants) return;
+  if (repeats >= kMostFromOneLoop || variants.size() >= (isNewShape ? kMostShapes : kMostVariants)) {
+    missed_.add(
+        {site.kernel, site.code.range.begin,
+         repeats >= kMostFromOneLoop ? kLaterRounds : "the host reaches it with more values than were followed"});
+    return;
+  }
   variants.emplace_back(facts_.launches.size(), std::move(callers));
   facts_.launches.push_back(std::move(site));
   ++discoveries_;
@@ -102,6 +112,7 @@ void HostInterpreter::record(LaunchSite site, const Value& kernel, const Configu
   for (Enclosure& loop : enclosures_) {
     if (!loop.launch) loop.launch = site.code.range.begin;
   }
+  missed_.addUnlessReached({"", site.code.range.begin, "its kernel is in another file, or is chosen at run time"});
   forEachKernel(kernel, [&](const FunctionDecl& function) {
     LaunchSite launch = site;
     launch.kernel = unit_.mangledName(function);

@@ -254,6 +254,7 @@ void HostInterpreter::executeLoop(const Stmt& loop, const LoopParts& parts) {
       memory_.path.guards.push_back(condition);
     }
     if (!goesOn) {
+      if (launches) missed_.addRestOf(loop);
       forgetWrittenBy(loop);
       if (shape.returns) mayReturn(loop);
       break;
@@ -326,10 +327,13 @@ void HostInterpreter::execute(const Stmt* statement) {
     });
     if (target != enclosures_.rend()) jumpTo(isa<BreakStmt>(statement) ? target->breaks : target->continues);
   } else if (isa<GotoStmt>(statement)) {
-    // Host code jumps to its clean-up, which launches nothing.
+    // Host code mostly jumps to its clean-up, which launches nothing.
+    missed_.addBehindUnlessReached(frames_.back().function->getBody(), "a goto in the host code was not followed");
     jumpTo(frames_.back().returns);
   } else if (const auto* attempt = dyn_cast<CXXTryStmt>(statement)) {
     execute(attempt->getTryBlock());
+    for (unsigned at = 0; at < attempt->getNumHandlers(); ++at)
+      missed_.addBehindUnlessReached(attempt->getHandler(at), "a catch block was not followed");
   } else {
     for (const Stmt* child : statement->children()) execute(child);
   }

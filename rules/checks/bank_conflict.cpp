@@ -36,6 +36,7 @@ void prescribe(Finding& finding, const AccessSite& site, const KernelFacts& fact
 
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
+  leaveDataAddresses(subject, Space::Shared);
   std::map<std::int64_t, std::vector<const AccessSite*>> byArray;
   for (const AccessSite& site : launch.run.sites) {
     if (isMeasured(site, Space::Shared) && site.kind != AccessKind::Atomic && !site.streamsPastL1 &&

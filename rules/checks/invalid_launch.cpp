@@ -59,7 +59,7 @@ void check(const Subject& subject, Findings& findings) {
     const std::optional<Severity> severity = failureSeverity(subject, violation->values);
     // A size that is still at its first value of zero was most likely set by something that was not followed.
     const bool isUnset = volume(launch.run.grid) * volume(launch.run.block) == 0 && !violation->values[0]->known;
-    if (!severity || isUnset) return;
+    if (!severity || isUnset) return leaveUnchecked(subject, kFailsIfAssumed);
     Finding& finding = report(findings, *severity, launchRange(subject),
                               fmt::format("'{}' cannot start: {}", subject.kernel->name, violation->message));
     finding.label = fmt::format("<<<{}, {}>>>", launchText(launch.run.grid), launchText(launch.run.block));

@@ -10,8 +10,11 @@ void check(const Subject& subject, Findings& findings) {
   const Run& run = subject.launch->run;
   // A barrier that some threads miss is a finding of its own, and explains the race.
   if (std::ranges::any_of(run.profile.barriers, &BarrierProfile::missedBySome) &&
-      !subject.kernel->facts->barriers.empty())
+      !subject.kernel->facts->barriers.empty()) {
+    if (!firstRaces(run, false).empty())
+      leaveUnchecked(subject, "some threads miss a barrier, which may explain a race");
     return;
+  }
   using Interval = std::pair<int, bool>;
   std::map<std::int64_t, Interval> intervalOf;
   Causes<Interval> intervals;

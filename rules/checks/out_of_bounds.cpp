@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "rules/evidence.h"
 
 namespace gpuadvise::rules {
@@ -25,8 +27,26 @@ void addEvidence(Finding& finding, const AccessSite& site, const Subject& subjec
                      : "make the array large enough for this launch, or guard the access";
 }
 
+void leaveUnknownBounds(const Subject& subject) {
+  constexpr std::size_t kMostNames = 3;
+  std::vector<std::string> names;
+  for (const AccessSite& site : subject.launch->run.sites) {
+    const bool hasSize = site.space != Space::Global || subject.launch->site->bufferBytes.contains(site.object) ||
+                         subject.target.source->variables.contains(site.base);
+    if (hasSize || site.basis > Basis::Estimated || site.inLibrary) continue;
+    if (std::ranges::count(names, arrayName(site)) == 0) names.push_back(arrayName(site));
+  }
+  if (names.size() > kMostNames) {
+    names[kMostNames - 1] = fmt::format("{} more", names.size() - kMostNames + 1);
+    names.resize(kMostNames);
+  }
+  if (!names.empty()) leaveUnchecked(subject, fmt::format("no size is known for {}", fmt::join(names, ", ")));
+  for (const Space space : {Space::Global, Space::Shared}) leaveDataAddresses(subject, space);
+}
+
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
+  leaveUnknownBounds(subject);
   std::set<std::pair<std::string, int>> lines;
   const auto isNew = [&](const AccessSite& site) {
     return lines.emplace(site.location.file, site.location.line).second;
@@ -39,6 +59,8 @@ void check(const Subject& subject, Findings& findings) {
         site.addressAssumed || launch.blockAssumed ||
         (site.space == Space::Global ? launch.gridAssumed || launch.argumentsAssumed : launch.sharedAssumed);
     overrun.insert(site.object);
+    if (restsOnStandIn)
+      leaveUnchecked(subject, "an access is out of bounds at values that were only assumed", rangeOf(site).begin);
     if (restsOnStandIn || !isNew(site)) continue;
     const bool before = site.outOfBounds->offset < 0;
     Finding& finding =

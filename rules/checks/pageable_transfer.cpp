@@ -35,7 +35,9 @@ void check(const Subject& subject, Findings& findings) {
   const double microseconds = bytes / card.hostLinkGbPerSecond / 1e3;
   if (bytes < kLargeBytes) return;
   const std::optional<double> kernels = kernelMicroseconds(subject.target, copies[0].call.range);
-  if (!kernels || microseconds < kDwarfs * *kernels) return;
+  if (!kernels)
+    return leaveUnchecked(subject, "a launch beside these copies has no predicted time", copies[0].call.range.begin);
+  if (microseconds < kDwarfs * *kernels) return;
   const PageableCopy& largest =
       *std::ranges::max_element(copies, {}, [&](const PageableCopy& copy) { return bytesByCall[copy.call.range]; });
   Finding& finding =

@@ -60,6 +60,8 @@ void checkLaunch(const Subject& subject, Findings& findings) {
     finding.help = dynamic + fixed <= limit
                        ? optIn
                        : fmt::format("use less: {} allows a block {} at most", subject.target.arch, bytes(limit));
+  } else if (dynamic > 0 && dynamic > allowed) {
+    leaveUnchecked(subject, kFailsIfAssumed);
   }
   for (const BreakingSize& size : launch.breakingSizes) {
     if (size.limit != BreakingSize::Limit::Shared || launch.optedInBytes || !findings.empty()) continue;

@@ -18,7 +18,7 @@ void check(const Subject& subject, Findings& findings) {
   }
   const std::optional<Severity> severity =
       failureSeverity(subject, {launch.site->block.begin(), launch.site->block.end()});
-  if (!severity) return;
+  if (!severity) return leaveUnchecked(subject, kFailsIfAssumed);
   const bool estimated = resources.source == ResourceSource::Estimate;
   int largest = architecture.threadsPerBlock;
   while (largest > kWarpSize && !fits(largest)) largest -= kWarpSize;

@@ -58,11 +58,8 @@ std::optional<UncoveredRange> shortStore(const LaunchAnalysis& launch) {
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   for (const Value& side : launch.site->grid) checkCeil(subject, side, findings);
-  if (!findings.empty() || !launch.inSource || looksSwapped(launch)) return;
-  const std::vector<UncoveredRange>& uncovered = launch.run.profile.uncovered;
-  const std::optional<UncoveredRange> gap = !uncovered.empty()                     ? uncovered[0]
-                                            : subject.kernel->launches.size() == 1 ? shortStore(launch)
-                                                                                   : std::nullopt;
+  const bool warned = std::ranges::count(findings, Severity::Warning, &Finding::severity) > 0;
+  if (warned || !launch.inSource || looksSwapped(launch)) return;
   // A gap of whole blocks with a grid that is not a quotient may be a deliberate part of the work.
   const auto isRemainder = [&](const UncoveredRange& range) {
     return range.size - range.threads < launch.run.block[range.dimension];
@@ -73,7 +70,14 @@ void check(const Subject& subject, Findings& findings) {
     return isRemainder(range) ||
            (!launch.site->insideLoop && origin(*launch.site->grid[range.dimension]).op != Op::Sub);
   };
-  if (gap && !launch.gridAssumed && !launch.blockAssumed && !launch.argumentsAssumed && isUnintended(*gap)) {
+  std::vector<UncoveredRange> gaps = launch.run.profile.uncovered;
+  if (gaps.empty() && subject.kernel->launches.size() == 1) {
+    if (const std::optional<UncoveredRange> store = shortStore(launch)) gaps.push_back(*store);
+  }
+  const auto gap = std::ranges::find_if(gaps, isUnintended);
+  if (gap != gaps.end() && (launch.gridAssumed || launch.blockAssumed || launch.argumentsAssumed)) {
+    leaveUnchecked(subject, "the grid falls short at values that were only assumed", gap->guard);
+  } else if (gap != gaps.end()) {
     Finding& finding =
         report(findings, Severity::Warning, launchRange(subject),
                fmt::format("the grid covers {} of {} elements in {}, so the last {} get no thread",
@@ -82,7 +86,7 @@ void check(const Subject& subject, Findings& findings) {
     finding.notes.push_back({"the kernel takes one element for each thread", gap->guard});
     noteValue(finding, launch.run, gap->size);
     finding.help = kHelp;
-  } else if (!gap && launch.awkward && !launch.awkward->profile.uncovered.empty() &&
+  } else if (gaps.empty() && findings.empty() && launch.awkward && !launch.awkward->profile.uncovered.empty() &&
              isRemainder(launch.awkward->profile.uncovered[0])) {
     const UncoveredRange& range = launch.awkward->profile.uncovered[0];
     Finding& finding = report(findings, Severity::Note, launchRange(subject),

@@ -133,6 +133,7 @@ void reportSite(const Subject& subject, const AccessSite& site, Cause cause, boo
 }
 
 void check(const Subject& subject, Findings& findings) {
+  leaveDataAddresses(subject, Space::Global);
   std::map<Cause, Sites> byCause;
   std::map<std::pair<std::int64_t, Cause>, Sites> byBuffer;
   double transactions = 0;

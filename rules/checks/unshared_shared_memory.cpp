@@ -12,12 +12,15 @@ void check(const Subject& subject, Findings& findings) {
   const auto isUnfollowed = [](const AccessSite& site) {
     return site.space == Space::Shared && (site.basis != Basis::Counted || site.object == 0);
   };
-  if (volume(run.block) < 2 || run.profile.barriers.empty() || std::ranges::any_of(run.sites, isUnfollowed)) return;
+  if (volume(run.block) < 2 || run.profile.barriers.empty()) return;
   const auto isUnshared = [](const SharedArrayProfile& array) {
     return array.read && !array.crossesThreads && !array.readsUnwritten && array.wordsPerThread <= kMostWords;
   };
+  const auto unfollowed = std::ranges::find_if(run.sites, isUnfollowed);
   for (const SharedArrayProfile& array : run.profile.sharedArrays) {
     if (!isUnshared(array)) continue;
+    if (unfollowed != run.sites.end())
+      return leaveUnchecked(subject, "an access to shared memory was not counted", rangeOf(*unfollowed).begin);
     Remedy remedy{.barriers = std::ranges::all_of(run.profile.sharedArrays, isUnshared)};
     for (const AccessSite& site : run.sites) {
       if (site.space == Space::Shared && site.object == array.object) remedy.removedAccesses.emplace_back(&site, 1);
