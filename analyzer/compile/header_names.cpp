@@ -10,6 +10,16 @@ namespace scan = clang::dependency_directives_scan;
 using llvm::StringRef;
 using Tokens = llvm::ArrayRef<scan::Token>;
 
+std::string joinContinuedLines(StringRef text) {
+  std::string joined;
+  for (std::size_t at = text.find('\\'); at != StringRef::npos; at = text.find('\\')) {
+    joined += text.take_front(at);
+    text = text.drop_front(at + 1);
+    if (!text.consume_front("\n") && !text.consume_front("\r\n")) joined += '\\';
+  }
+  return joined += text;
+}
+
 std::string spelling(const scan::Token& token, StringRef text) { return text.substr(token.Offset, token.Length).str(); }
 
 HeaderName headerAt(const scan::Token& token, StringRef text, bool next) {
@@ -39,7 +49,8 @@ void addDefinition(Tokens tokens, StringRef text, std::vector<MacroCall>& calls)
 
 }  // namespace
 
-HeaderNames headerNamesIn(const std::string& text) {
+HeaderNames headerNamesIn(const std::string& source) {
+  const std::string text = joinContinuedLines(source);  // or a token may start with the break
   llvm::SmallVector<scan::Token> tokens;
   llvm::SmallVector<scan::Directive> directives;
   HeaderNames found;

@@ -25,6 +25,6 @@ struct HeaderNames {
 };
 
 /// Text that cannot be scanned is taken to include, and to ask for, a header that a macro names.
-HeaderNames headerNamesIn(const std::string& text);
+HeaderNames headerNamesIn(const std::string& source);
 
 }  // namespace gpuadvise
