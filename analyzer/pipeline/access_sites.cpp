@@ -15,6 +15,9 @@ using Expressions = std::vector<const AccessExpression*>;
 
 Expressions candidatesFor(const AccessProfile& access, const Expressions& onLine, const KernelFacts& facts) {
   const auto isIn = [&](const AccessExpression* expression, Space space) {
+    // `arrays` lacks those at file scope.
+    if (space == Space::Shared && access.space == space && llvm::is_contained(expression->bases, access.base))
+      return true;
     return llvm::any_of(facts.arrays, [&](const ArrayVariable& array) {
       return array.space == space && llvm::is_contained(expression->bases, array.name);
     });

@@ -1,16 +1,31 @@
 #include "analyzer/source/ptx_backend.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include "analyzer/compile/files.h"
 
 namespace gpuadvise::source {
+namespace {
+
+/// nvcc takes `extern __shared__` with a size for a definition. Only what has no size is the launch's memory.
+void defineSizedShared(llvm::Module& module) {
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    llvm::Type* type = variable.getValueType();
+    if (variable.isDeclaration() && variable.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED &&
+        type->isSized() && !type->isEmptyTy())
+      variable.setInitializer(llvm::UndefValue::get(type));
+  }
+}
+
+}  // namespace
 
 void startBackEnd() {
   LLVMInitializeNVPTXTargetInfo();
@@ -21,6 +36,7 @@ void startBackEnd() {
 
 std::string emitPtx(llvm::Module& module, const UserFiles& files, const std::vector<Renumbering>& renumberings,
                     bool fusesMultiplies) {
+  defineSizedShared(module);
   llvm::DenseMap<const llvm::DIFile*, bool> userFiles;
   const auto isUser = [&](const llvm::DILocation& place) {
     const auto [entry, isNew] = userFiles.try_emplace(place.getFile());

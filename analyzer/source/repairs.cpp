@@ -137,8 +137,7 @@ void Repairs::replaceNull(File& file, std::size_t offset) {
 
 // `"in "__FILE__`, where the suffix is a macro.
 void Repairs::separateMacro(File& file, std::size_t offset) {
-  forEachMatch("\"_", file.text, offset + 1, file.text.find('\n', offset),
-               [&](std::size_t at, StringRef /*match*/) { file.edits[at + 1] = {0, " "}; });
+  if (StringRef(file.text).take_front(offset).ends_with("\"")) file.edits[offset] = {0, " "};
 }
 
 void Repairs::noteSuffix(File& file, std::size_t offset, bool declared) {
@@ -236,10 +235,10 @@ void tolerateNvccDialect(DiagnosticsEngine& diagnostics) {
                             diag::err_capture_bad_target, diag::err_cuda_device_exceptions, diag::err_cuda_vla}) {
     diagnostics.setSeverity(id, diag::Severity::Ignored, {});
   }
-  // Repairs needs to hear of these.
+  // Repairs needs to hear of these. Clang lowers an error to a remark, but never to a warning.
   for (const unsigned id : std::initializer_list<unsigned>{
            diag::err_cuda_extern_shared, diag::warn_user_literal_reserved, diag::ext_reserved_user_defined_literal}) {
-    diagnostics.setSeverity(id, diag::Severity::Warning, {});
+    diagnostics.setSeverity(id, diag::Severity::Remark, {});
   }
 }
 

@@ -56,6 +56,7 @@ TEST_CASE("shared objects, null comparisons and literal suffixes are read as nvc
   CHECK(launch.block[0] == 32);
   CHECK(accessOf(launch, "stage.values[2 * threadIdx.x]").transactions == 2 * 2048);
   CHECK(accessOf(launch, "x[threadIdx.x]").transactions == 4 * 2048);
+  CHECK(std::ranges::count(report.findings, "shared-memory-limit", &Finding::rule) == 0);
 }
 
 TEST_CASE("both compilers define the same macros") {
