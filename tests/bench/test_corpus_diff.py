@@ -87,7 +87,7 @@ class CorpusDiff(unittest.TestCase):
             "basis": lambda: self.access.update(basis="estimated"),
             "time": lambda: self.launch.update(prediction=None),
             "advice": lambda: self.launch.update(advice={"block": [7, 1, 1]}),
-            "unchecked": lambda: self.launch.update(unchecked=[{"check": "out-of-bounds", "reason": "too long"}]),
+            "unchecked": lambda: self.launch["unchecked"].append({"check": "out-of-bounds", "reason": "too long"}),
         }
         for kind, edit in edits.items():
             with self.subTest(kind):

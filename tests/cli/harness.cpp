@@ -63,6 +63,7 @@ void scan(const std::string& path, CheckedFile& checked) {
 
 CheckedFile checkWords(const Job& job) {
   CheckedFile checked{.report = {.files = {{.path = job.path, .notes = {describe(job)}}}}};
+  for (const std::string& name : job.instantiations) checked.report.kernels.push_back({.name = name});
   scan(job.path, checked);
   return checked;
 }
