@@ -30,6 +30,18 @@ std::vector<SiteRace> firstRaces(const Run& run, bool insideWarp) {
   return races;
 }
 
+const AccessSite* raceBehindMissingBarrier(const Run& run) {
+  std::set<std::int64_t> arrays;
+  for (const SiteRace& found : firstRaces(run, false)) arrays.insert(found.writer->object);
+  for (const AccessSite& site : run.sites) {
+    const auto isInsideWarp = [&](const Race& race) {
+      return race.sameWarp && std::ranges::count(site.members, race.writer) > 0;
+    };
+    if (arrays.contains(site.object) && std::ranges::any_of(run.profile.races, isInsideWarp)) return &site;
+  }
+  return nullptr;
+}
+
 Severity raceSeverity(const Subject& subject) {
   const bool isFlat = !subject.kernel->code.readsThreadIndex[1] && !subject.launch->run.profile.barriers.empty();
   return !subject.launch->blockAssumed || isFlat ? Severity::Warning : Severity::Note;

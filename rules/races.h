@@ -14,6 +14,9 @@ struct SiteRace {
 /// array with both kinds has one cause, a missing barrier.
 std::vector<SiteRace> firstRaces(const Run& run, bool insideWarp);
 
+/// The writer of a race inside a warp that `firstRaces` leaves out for that reason, or null.
+const AccessSite* raceBehindMissingBarrier(const Run& run);
+
 /// A race rests on the block's shape. An assumed one is trusted only in one dimension.
 Severity raceSeverity(const Subject& subject);
 

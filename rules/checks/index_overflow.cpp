@@ -45,9 +45,13 @@ void checkLaunch(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const KernelFacts& facts = *subject.kernel->facts;
   for (const AccessSite& site : launch.run.sites) {
-    if (site.space != Space::Global || site.addressAssumed || launch.gridAssumed) continue;
+    if (site.space != Space::Global) continue;
     const std::optional<IndexOverflow> overflow = site.overflow ? site.overflow : hiddenOverflow(site, facts);
     if (!overflow) continue;
+    if (site.addressAssumed || launch.gridAssumed) {
+      leaveUnchecked(subject, "an index overflows at values that were only assumed", overflow->arithmetic);
+      continue;
+    }
     const NarrowProduct* product = productAt(facts, overflow->arithmetic);
     Finding& finding = report(
         findings, site.overflow && launch.proved() && subject.kernel->nvccCode ? Severity::Error : Severity::Warning,

@@ -13,60 +13,67 @@ struct Violation {
   std::string help;
 };
 
-std::optional<Violation> findViolation(const Subject& subject) {
+std::vector<Violation> findViolations(const Subject& subject) {
   const LaunchSite& site = *subject.launch->site;
   const Run& run = subject.launch->run;
   const Architecture& architecture = *subject.target.architecture;
   const std::int64_t depth = architecture.capability < 20 ? 1 : kMaxGridYZ;
   const Dim3 gridLimit{architecture.maxGridX, kMaxGridYZ, depth};
+  std::vector<Violation> found;
   for (int side = 0; side < 3; ++side) {
     if (run.grid[side] == 0 || run.block[side] == 0) {
       const bool inGrid = run.grid[side] == 0;
-      return Violation{{inGrid ? site.grid[side] : site.block[side]},
+      found.push_back({{inGrid ? site.grid[side] : site.block[side]},
                        fmt::format("{}.{} is 0", inGrid ? "grid" : "block", kAxes[side]),
-                       "give every side at least 1: round a division up, and write an unused side as 1"};
+                       "give every side at least 1: round a division up, and write an unused side as 1"});
     }
     if (run.grid[side] > gridLimit[side]) {
-      return Violation{
-          {site.grid[side]},
-          fmt::format("grid.{} is {}, over the limit of {}", kAxes[side], grouped(static_cast<double>(run.grid[side])),
-                      grouped(static_cast<double>(gridLimit[side]))),
-          side > 0 ? "put the long side in grid.x, or loop over it in the kernel"
-                   : "launch fewer blocks, and loop over the rest in the kernel"};
+      found.push_back(
+          {{site.grid[side]},
+           fmt::format("grid.{} is {}, over the limit of {}", kAxes[side], grouped(static_cast<double>(run.grid[side])),
+                       grouped(static_cast<double>(gridLimit[side]))),
+           side > 0 ? "put the long side in grid.x, or loop over it in the kernel"
+                    : "launch fewer blocks, and loop over the rest in the kernel"});
     }
   }
   const std::vector<Value> block(site.block.begin(), site.block.end());
   const std::string threads = counted(volume(run.block), "thread");
   if (volume(run.block) > architecture.threadsPerBlock) {
-    return Violation{
-        block, fmt::format("the block has {}, over the limit of {}", threads, grouped(architecture.threadsPerBlock)),
-        "use a smaller block and more of them"};
+    found.push_back(
+        {block, fmt::format("the block has {}, over the limit of {}", threads, grouped(architecture.threadsPerBlock)),
+         "use a smaller block and more of them"});
   }
   if (run.block[2] > 64)
-    return Violation{{site.block[2]},
+    found.push_back({{site.block[2]},
                      fmt::format("block.z is {}, over the limit of 64", run.block[2]),
-                     "put the long side in block.x"};
+                     "put the long side in block.x"});
   const std::optional<std::int64_t>& bound = subject.kernel->code.maxThreads;
-  if (!bound || volume(run.block) <= static_cast<double>(*bound)) return std::nullopt;
-  return Violation{block, fmt::format("the block has {}, but __launch_bounds__ allows {}", threads, *bound),
-                   "launch a smaller block, or raise the bound"};
+  if (bound && volume(run.block) > static_cast<double>(*bound))
+    found.push_back({block, fmt::format("the block has {}, but __launch_bounds__ allows {}", threads, *bound),
+                     "launch a smaller block, or raise the bound"});
+  return found;
 }
 
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
-  if (looksSwapped(launch)) return;
-  if (const std::optional<Violation> violation = findViolation(subject)) {
-    const std::optional<Severity> severity = failureSeverity(subject, violation->values);
-    // A size that is still at its first value of zero was most likely set by something that was not followed.
-    const bool isUnset = volume(launch.run.grid) * volume(launch.run.block) == 0 && !violation->values[0]->known;
-    if (!severity || isUnset) return leaveUnchecked(subject, kFailsIfAssumed);
-    Finding& finding = report(findings, *severity, launchRange(subject),
-                              fmt::format("'{}' cannot start: {}", subject.kernel->name, violation->message));
-    finding.label = fmt::format("<<<{}, {}>>>", launchText(launch.run.grid), launchText(launch.run.block));
-    for (const Value& value : violation->values) noteParts(finding, launch.run, value);
-    finding.help = violation->help;
+  const std::vector<Violation> violations = findViolations(subject);
+  if (looksSwapped(launch)) {
+    if (!violations.empty()) leaveUnchecked(subject, "the grid and the block look exchanged");
     return;
   }
+  for (const Violation& violation : violations) {
+    const std::optional<Severity> severity = failureSeverity(subject, violation.values);
+    // A size that is still at its first value of zero was most likely set by something that was not followed.
+    const bool isUnset = volume(launch.run.grid) * volume(launch.run.block) == 0 && !violation.values[0]->known;
+    if (!severity || isUnset) continue;
+    Finding& finding = report(findings, *severity, launchRange(subject),
+                              fmt::format("'{}' cannot start: {}", subject.kernel->name, violation.message));
+    finding.label = fmt::format("<<<{}, {}>>>", launchText(launch.run.grid), launchText(launch.run.block));
+    for (const Value& value : violation.values) noteParts(finding, launch.run, value);
+    finding.help = violation.help;
+    return;
+  }
+  if (!violations.empty()) return leaveUnchecked(subject, kFailsIfAssumed);
   for (const BreakingSize& size : launch.breakingSizes) {
     if (size.limit == BreakingSize::Limit::Shared) continue;
     const bool inGrid = size.limit == BreakingSize::Limit::Grid;

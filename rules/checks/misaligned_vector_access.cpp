@@ -6,8 +6,11 @@ namespace {
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   for (const AccessSite& site : launch.run.sites) {
-    if (!site.misalignedOffset || site.addressAssumed || site.space == Space::Local || site.space == Space::Constant)
+    if (!site.misalignedOffset || site.space == Space::Local || site.space == Space::Constant) continue;
+    if (site.addressAssumed) {
+      leaveUnchecked(subject, "an access is misaligned at values that were only assumed", rangeOf(site).begin);
       continue;
+    }
     const bool baseIsKnown = site.space == Space::Shared || launch.site->bufferBytes.contains(site.object);
     Finding& finding =
         report(findings,

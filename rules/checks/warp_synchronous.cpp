@@ -6,6 +6,8 @@ namespace {
 
 void check(const Subject& subject, Findings& findings) {
   if (subject.target.architecture->capability < 70) return;
+  if (const AccessSite* writer = raceBehindMissingBarrier(subject.launch->run))
+    leaveUnchecked(subject, "a missing barrier may explain a race inside a warp", rangeOf(*writer).begin);
   Causes<std::int64_t> arrays;
   for (const auto& [writer, other, race] : firstRaces(subject.launch->run, true)) {
     Finding& finding = report(

@@ -89,3 +89,35 @@ TEST_CASE("an overrun at assumed values does not hide a certain one") {
   REQUIRE(found != report.findings.end());
   CHECK(found->range.begin.line == 4);
 }
+
+TEST_CASE("a fault that a rule holds back is listed") {
+  const Report report = analyzeText(R"(
+    __global__ void wraps(float* x, int n) { x[(blockIdx.x * 32 + threadIdx.x) * n * 4096] = 0; }
+    __global__ void shifted(float* x, int n) { *(float4*)(x + 4 * threadIdx.x + 4 * n + 1) = {}; }
+    __global__ void races(float* x) {
+      __shared__ volatile float s[128];
+      s[threadIdx.x] = x[0];
+      s[64 + threadIdx.x] = x[1];
+      x[threadIdx.x] = s[63 - threadIdx.x] + s[64 + (threadIdx.x ^ 1)];
+    }
+    __global__ void swapped(float* x) { x[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+    void run(float* x, int n) {
+      wraps<<<4096, 32>>>(x, n);
+      shifted<<<1, 32>>>(x, n);
+      races<<<1, 64>>>(x);
+      const int threads = 256, blocks = (1000000 + threads - 1) / threads;
+      swapped<<<threads, blocks>>>(x);
+    })");
+  CHECK_THAT(uncheckedOf(report, "wraps"), Contains("index-overflow: an index overflows at values that were only"));
+  CHECK_THAT(uncheckedOf(report, "shifted"), Contains("misaligned at values that were only assumed@3;"));
+  CHECK_THAT(uncheckedOf(report, "races"), Contains("warp-synchronous: a missing barrier may explain a race inside"));
+  CHECK_THAT(uncheckedOf(report, "swapped"), Contains("invalid-launch: the grid and the block look exchanged"));
+}
+
+TEST_CASE("a grid that fails at assumed values does not hide a block that is certain to") {
+  const Report report = analyzeText(R"(__global__ void k(float* x) { x[blockIdx.y + threadIdx.x] = 0; }
+    void run(float* x, unsigned short n) { k<<<dim3(1, 65536 + n), 2048>>>(x); })");
+  const auto found = std::ranges::find(report.findings, "invalid-launch", &Finding::rule);
+  REQUIRE(found != report.findings.end());
+  CHECK_THAT(found->message, Contains("the block has 2,048 threads"));
+}
