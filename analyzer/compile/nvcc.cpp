@@ -5,7 +5,9 @@
 #include "analyzer/compile/flags.h"
 #include "analyzer/compile/includes.h"
 #include "analyzer/compile/nvcc_command.h"
+#include "analyzer/compile/overlay.h"
 #include "analyzer/compile/ptxas.h"
+#include "analyzer/model/error.h"
 #include "analyzer/model/job_json.h"
 
 namespace gpuadvise {
@@ -72,18 +74,12 @@ std::optional<NvccOutput> recall(const Cache& cache, const std::vector<std::stri
                     .dependencies = std::move(entry->dependencies)};
 }
 
-}  // namespace
-
-NvccOutput compileWithNvcc(const Toolkit& toolkit, const Job& job, const std::string& arch,
-                           const std::string& epilogue) {
-  const Cache cache(job.cacheDir);
-  const std::vector<std::string> key = {
-      kCacheFormat, toolkitIdentity(toolkit, job.flags), job.path, packFlags(job.flags), arch, epilogue};
-  if (auto output = recall(cache, key)) return std::move(*output);
-
+/// What nvcc made of the files on disk, without ptxas's part.
+NvccOutput translate(const Toolkit& toolkit, NvccInput input, const std::string& arch, bool forCache) {
   const TempDir scratch;
-  Command command = nvccCommand(toolkit, {job.path, job.flags, epilogue, {"-MD", "-MFunit.d", "-Wp,-v"}}, scratch);
-  const std::string virtualArch = virtualName(ptxTarget(job.flags, arch));
+  input.preprocessorFlags.insert(input.preprocessorFlags.end(), {"-MD", "-MFunit.d", "-Wp,-v"});
+  Command command = nvccCommand(toolkit, input, scratch);
+  const std::string virtualArch = virtualName(ptxTarget(input.flags, arch));
   command.arguments.insert(command.arguments.end(), {"-ptx", "-arch=" + virtualArch, "-o", "unit.ptx"});
   ProcessResult run = runProcess(command);
   const SearchPath searchPath = takeSearchPath(run.errors, scratch.path());
@@ -91,12 +87,56 @@ NvccOutput compileWithNvcc(const Toolkit& toolkit, const Job& job, const std::st
 
   NvccOutput output{.ptx = readFile(scratch.file("unit.ptx")), .dependencies = filesRead(scratch)};
   clearFolderHashes(output.ptx);
-  const ProcessResult assembling = runPtxas(toolkit, job.flags, arch, output.ptx);
-  output.assembly = readPtxasLog(assembling);
-  if (!cache.enabled()) return output;
-
+  if (!forCache) return output;
   addShadowingPaths(output.dependencies, searchPath.folders);
   output.dependencies.absent.insert(searchPath.missing.begin(), searchPath.missing.end());
+  return output;
+}
+
+NvccOutput translateOverlaid(const Toolkit& toolkit, const NvccInput& original, const Overlay& overlay,
+                             const std::string& arch, bool forCache) {
+  std::set<std::string> paths;
+  for (bool firstTry = true;; firstTry = false) {
+    NvccInput input = original;
+    std::vector<std::string*> named{&input.path};
+    for (auto* list : {&input.flags.includeDirs, &input.flags.systemIncludeDirs, &input.flags.forcedIncludes})
+      llvm::append_range(named, llvm::make_pointer_range(*list));
+    for (const std::string* path : named) paths.insert(*path);
+    const TempDir folder;
+    const Mirror mirror(overlay, paths, folder.path());
+    for (std::string* path : named) *path = mirror.inside(*path);
+    input.preprocessorFlags.push_back("-fmacro-prefix-map=" + mirror.inside("/") + "=/");
+
+    const NvccOutput seen = translate(toolkit, input, arch, forCache);
+    NvccOutput output{.ptx = seen.ptx.empty() ? "" : Mirror::outsidePtx(seen.ptx),
+                      .error = Mirror::outside(seen.error)};
+    for (const std::string& path : seen.dependencies.read) output.dependencies.read.insert(Mirror::outside(path));
+    for (const std::string& path : seen.dependencies.absent) output.dependencies.absent.insert(Mirror::outside(path));
+    const auto unchanged = llvm::find_if(seen.dependencies.read, [&](auto& path) { return findIn(overlay, path); });
+    if (unchanged == seen.dependencies.read.end()) return output;
+    if (!firstTry)
+      throw Error("nvcc cannot be given other text for '" + *unchanged + "', as an #include names its absolute path");
+    // A `..` led out of the mirror, from a folder that only this run has shown.
+    paths.merge(output.dependencies.read);
+  }
+}
+
+}  // namespace
+
+NvccOutput compileWithNvcc(const Toolkit& toolkit, const Job& job, const std::string& arch,
+                           const std::string& epilogue) {
+  const Cache cache(job.cacheDir);
+  std::vector<std::string> key = {
+      kCacheFormat, toolkitIdentity(toolkit, job.flags), job.path, packFlags(job.flags), arch, epilogue};
+  for (const auto& [path, text] : job.overlay) key.insert(key.end(), {path, text});
+  if (auto output = recall(cache, key)) return std::move(*output);
+
+  const NvccInput input{job.path, job.flags, epilogue};
+  NvccOutput output = job.overlay.empty() ? translate(toolkit, input, arch, cache.enabled())
+                                          : translateOverlaid(toolkit, input, job.overlay, arch, cache.enabled());
+  if (output.ptx.empty()) return output;
+  const ProcessResult assembling = runPtxas(toolkit, job.flags, arch, output.ptx);
+  output.assembly = readPtxasLog(assembling);
   if (assembling.succeeded() && !output.dependencies.read.empty()) {
     cache.store(key, output.ptx + '\0' + assembling.errors + assembling.output, output.dependencies);
   }

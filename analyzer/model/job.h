@@ -66,6 +66,9 @@ struct Limits {
   std::int64_t steps = 400000;  // warp instructions executed for one launch
 };
 
+/// Source text that is read in place of files, by their real paths: an editor's buffers, or a rewrite on trial.
+using Overlay = std::map<std::string, std::string>;
+
 /// Everything that one worker needs to analyse one file.
 struct Job {
   std::string path;  // absolute
@@ -82,6 +85,8 @@ struct Job {
   Limits limits;
   std::string toolkitRoot;  // empty: search for one
   std::string cacheDir;     // empty: no cache
+  Overlay overlay;
+  bool readsHostSide = false;  // an error that only the host's compilation has makes the file partial
 };
 
 }  // namespace gpuadvise

@@ -72,6 +72,8 @@ void describe(Fields& field, Job& job) {
   field("limits", job.limits);
   field("toolkit_root", job.toolkitRoot);
   field("cache_dir", job.cacheDir);
+  field("overlay", job.overlay);
+  field("reads_host_side", job.readsHostSide);
 }
 
 }  // namespace gpuadvise::json

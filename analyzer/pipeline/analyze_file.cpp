@@ -5,6 +5,7 @@
 #include <llvm/Support/GlobPattern.h>
 
 #include "analyzer/compile/files.h"
+#include "analyzer/compile/overlay.h"
 #include "analyzer/launch/directives.h"
 #include "analyzer/model/error.h"
 #include "analyzer/model/kernel_name.h"
@@ -69,7 +70,10 @@ class FileAnalyzer {
     if (kernel.library) return merged;
     const Location& place = kernel.nameRange.begin;
     const auto [text, isNew] = texts_.try_emplace(place.file);
-    if (isNew) text->second = readFileIfPresent(place.file).value_or("");
+    if (isNew) {
+      const std::string* overlaid = findIn(job_.overlay, place.file);
+      text->second = overlaid != nullptr ? *overlaid : readFileIfPresent(place.file).value_or("");
+    }
     Overrides commented =
         overridesAbove(place.file, text->second, kernel.facts->firstLine > 0 ? kernel.facts->firstLine : place.line);
     merged.values.merge(commented.values);

@@ -8,8 +8,8 @@
 #include <future>
 #include <utility>
 
-#include "analyzer/compile/files.h"
 #include "analyzer/compile/flags.h"
+#include "analyzer/compile/overlay.h"
 #include "analyzer/launch/directives.h"
 #include "analyzer/model/error.h"
 #include "analyzer/source/nvcc_switches.h"
@@ -28,7 +28,7 @@ void checkInstantiation(const std::string& name) {
 TargetCompiler::TargetCompiler(const Toolkit& toolkit, const Job& job, FileAnalysis& analysis)
     : toolkit_(toolkit), job_(job), analysis_(analysis) {
   llvm::for_each(job.instantiations, checkInstantiation);
-  for (const std::string& name : instantiationsIn(job.path, readFile(job.path))) instantiate(name);
+  for (const std::string& name : instantiationsIn(job.path, sourceText(job, job.path))) instantiate(name);
 }
 
 void TargetCompiler::instantiate(const std::string& name) {

@@ -11,6 +11,7 @@
 
 #include "analyzer/compile/files.h"
 #include "analyzer/compile/flags.h"
+#include "analyzer/compile/overlay.h"
 #include "analyzer/source/nvcc_macros.h"
 #include "analyzer/source/nvcc_switches.h"
 #include "analyzer/source/repairs.h"
@@ -37,11 +38,34 @@ double omp_get_wtime(), omp_get_wtick();
 
 std::string builtIn(std::string_view name) { return std::string(kVirtualFolder).append(name); }
 
+/// The disk with an overlay on it. A file keeps the name that it was asked for by, and is one file under all its names.
+class OverlaidFiles : public llvm::vfs::ProxyFileSystem {
+ public:
+  explicit OverlaidFiles(const Overlay& overlay) : ProxyFileSystem(llvm::vfs::getRealFileSystem()), overlay_(overlay) {
+    for (const auto& [path, text] : overlay) memory_.addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path));
+  }
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    if (findIn(overlay_, path.str()) == nullptr) return ProxyFileSystem::status(path);
+    const auto found = memory_.status(realPath(path.str()));
+    return found ? llvm::vfs::Status::copyWithNewName(*found, path) : found;
+  }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override {
+    if (findIn(overlay_, path.str()) == nullptr) return ProxyFileSystem::openFileForRead(path);
+    return llvm::vfs::File::getWithPath(memory_.openFileForRead(realPath(path.str())), path);
+  }
+
+ private:
+  const Overlay& overlay_;
+  llvm::vfs::InMemoryFileSystem memory_;
+};
+
 /// Notes each file that is read, and each that is sought in vain.
 class WatchedFiles : public llvm::vfs::ProxyFileSystem {
  public:
-  explicit WatchedFiles(Dependencies& dependencies)
-      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), dependencies_(dependencies) {}
+  WatchedFiles(const Overlay& overlay, Dependencies& dependencies)
+      : ProxyFileSystem(llvm::makeIntrusiveRefCnt<OverlaidFiles>(overlay)), dependencies_(dependencies) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
     auto result = ProxyFileSystem::status(path);
@@ -143,8 +167,9 @@ CompilationResult compile(const SourceRequest& request, Compilation& compilation
   for (const auto& [path, text] : compilation.texts) {
     if (path.starts_with(kVirtualFolder)) memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
   }
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::makeIntrusiveRefCnt<WatchedFiles>(result.dependencies));
+  const Overlay none;
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::makeIntrusiveRefCnt<WatchedFiles>(
+      compilation.writesHeader ? none : request.job.overlay, result.dependencies));
   files->pushOverlay(memory);
 
   Repairs repairs;

@@ -6,8 +6,8 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 
-#include "analyzer/compile/files.h"
 #include "analyzer/compile/flags.h"
+#include "analyzer/compile/overlay.h"
 #include "analyzer/source/compiler.h"
 #include "analyzer/source/host_interpreter.h"
 #include "analyzer/source/instantiations.h"
@@ -128,7 +128,7 @@ class ReadAndCompileAction : public EmitLLVMOnlyAction {
 Parse parseSide(const SourceRequest& request, bool hostSide, SourceResult& result) {
   Compilation compilation{request.job.path, hostSide};
   if (!request.epilogue.empty())
-    compilation.texts[request.job.path] = readFile(request.job.path) + "\n" + request.epilogue;
+    compilation.texts[request.job.path] = sourceText(request.job, request.job.path) + "\n" + request.epilogue;
   usePrecompiledHeader(request, compilation, result.dependencies);
   for (int attempt = 1;; ++attempt) {
     Parse parse;
@@ -165,6 +165,8 @@ SourceResult readSource(const SourceRequest& request) {
     host.facts.kernels = std::move(result.facts.kernels);
     host.facts.skippedTemplates = std::move(result.facts.skippedTemplates);
     result.facts = std::move(host.facts);
+  } else if (request.job.readsHostSide && result.error.empty()) {
+    source::parseSide(request, true, result);
   }
   result.dependencies.read.insert(request.job.path);
   result.target = source::clangTarget(ptxTarget(request.job.flags, request.arch));

@@ -5,6 +5,7 @@
 #include <clang/Lex/Lexer.h>
 
 #include "analyzer/compile/files.h"
+#include "analyzer/compile/overlay.h"
 
 namespace gpuadvise::source {
 namespace {
@@ -56,7 +57,8 @@ void usePrecompiledHeader(const SourceRequest& request, Compilation& compilation
   };
   const auto given = compilation.texts.find(request.job.path);
   auto [includes, rest] = leadingSystemIncludes(
-      request, given != compilation.texts.end() ? given->second : readFile(request.job.path), dependencies);
+      request, given != compilation.texts.end() ? given->second : sourceText(request.job, request.job.path),
+      dependencies);
   std::optional<CacheEntry> entry = cache.find(keyFor(includes));
   if (!entry && request.job.batch) entry = cache.find(keyFor(includes = ""));
   const std::string source = std::string(kVirtualFolder) + "precompiled.cuh";
@@ -68,7 +70,9 @@ void usePrecompiledHeader(const SourceRequest& request, Compilation& compilation
     // Where a header has an error, the ordinary parse reports it at the user's own line.
     if (result.error.empty()) entry = cache.store(keyFor(includes), readFile(header.output), result.dependencies);
   }
-  if (!entry) return;
+  // It is made from the disk, for every job.
+  const auto isOverlaid = [&](const std::string& path) { return findIn(request.job.overlay, path) != nullptr; };
+  if (!entry || llvm::any_of(entry->dependencies.read, isOverlaid)) return;
   compilation.precompiledHeader = entry->path;
   compilation.texts[source] = includes;  // Clang reads it again to place a declaration in it
   if (!includes.empty()) compilation.texts[request.job.path] = std::move(rest);  // a header may have no guard
