@@ -168,7 +168,7 @@ warp::LaunchInput Reshaper::bind(const Run& run) const {
   return bindLaunch(subject_.program, *subject_.target.source, site_, run.bindings);
 }
 
-warp::LaunchInput Reshaper::bindWith(const Run& run, const Dim3& block, bool echoes) const {
+Bindings Reshaper::bindingsFor(const Run& run, const Dim3& block, bool echoes) const {
   Bindings bindings = run.bindings;
   for (int dimension = 0; dimension < 3; ++dimension) {
     if (variation_.dimensions[dimension]) bindings[handles_[dimension]] = block[dimension];
@@ -176,7 +176,11 @@ warp::LaunchInput Reshaper::bindWith(const Run& run, const Dim3& block, bool ech
   for (const Echo& echo : echoes_) {
     if (echoes) bindings[echo.literal] = block[echo.dimension] + echo.offset;
   }
-  return bindLaunch(subject_.program, *subject_.target.source, site_, bindings);
+  return bindings;
+}
+
+warp::LaunchInput Reshaper::bindWith(const Run& run, const Dim3& block, bool echoes) const {
+  return bindLaunch(subject_.program, *subject_.target.source, site_, bindingsFor(run, block, echoes));
 }
 
 Reshaped Reshaper::reshape(const Run& run, const Dim3& block, bool covers) const {
@@ -195,26 +199,42 @@ Reshaped Reshaper::reshape(const Run& run, const Dim3& block, bool covers) const
   return result;
 }
 
-bool Reshaper::isUsedElsewhere(const Expr& literal) const {
-  const auto uses = [&](const Value& value) {
-    return value && anyNode(value, [&](const Expr& node) { return node.range == literal.range; });
+bool Reshaper::roundsAwayElements(const Dim3& block) const {
+  Evaluator before(launch_.run.bindings);
+  Evaluator after(bindingsFor(launch_.run, block, true));
+  const bool oneSize = std::ranges::count(subject_.target.source->launches, site_.code.range,
+                                          [](const LaunchSite& site) { return site.code.range; }) == 1;
+  bool drops = false;
+  const auto examine = [&](const Expr& node) {
+    const auto isQuotient = [](const Value& term) { return origin(*term).op == Op::Div; };
+    // These round up: `ceil(n / float(block))`, `(n - 1) / block + 1`, `n % block ? n / block + 1 : n / block`.
+    if (node.op == Op::Ceil || (node.op == Op::Add && std::ranges::any_of(node.operands, isQuotient))) return false;
+    if (node.op == Op::Select && anyNode(node.operands[0], [](const Expr& part) { return part.op == Op::Rem; }))
+      return false;
+    if (node.op != Op::Div) return true;
+    const Value& total = node.operands[0];
+    const std::int64_t was = before.integer(node.operands[1]);
+    const std::int64_t now = after.integer(node.operands[1]);
+    const bool roundsUp = after.integer(total) - before.integer(total) == now - was;  // as in `(n + block - 1) / block`
+    if (now == 0 || was % now == 0 || roundsUp) return true;
+    drops |= !total->known || !oneSize || after.integer(total) % now != 0;
+    return true;
   };
-  const SourceFacts& source = *subject_.target.source;
-  for (const LaunchSite& other : source.launches) {
-    if (other.code.range == site_.code.range && other.kernel == site_.kernel) continue;
-    if (std::ranges::any_of(other.block, uses) || std::ranges::any_of(other.grid, uses) || uses(other.sharedBytes))
-      return true;
-    for (const Fields& argument : other.arguments) {
-      if (std::ranges::any_of(argument, uses, &Field::value)) return true;
-    }
-  }
-  return std::ranges::any_of(source.allocations, [&](const auto& entry) { return uses(entry.second.bytes); }) ||
-         std::ranges::any_of(source.kernels, [&](const KernelFacts& kernel) {
-           return kernel.constantsUsed.contains(literal.range.begin);
+  for (const Value& side : site_.grid) visit(side, examine);
+  return drops;
+}
+
+/// A launch in a template starts several kernels, and the advice is for one.
+bool Reshaper::isUsedElsewhere(const Expr& literal) const {
+  return !site_.ownLiterals.contains(literal.range.begin) ||
+         std::ranges::any_of(subject_.target.source->launches, [&](const LaunchSite& other) {
+           return other.code.range == site_.code.range && other.kernel != site_.kernel;
          });
 }
 
 std::optional<Fix> Reshaper::fixFor(const Candidate& candidate, bool newGrid) const {
+  // A grid that is a multiple of the cluster at one size need not be at another.
+  if (subject_.kernel.facts->cluster != Dim3{1, 1, 1} || roundsAwayElements(candidate.block)) return std::nullopt;
   std::map<const Expr*, std::int64_t> numbers;
   for (int dimension = 0; dimension < 3; ++dimension) {
     if (variation_.dimensions[dimension]) numbers[&origin(*handles_[dimension])] = candidate.block[dimension];
@@ -242,7 +262,8 @@ std::optional<Fix> Reshaper::fixFor(const Candidate& candidate, bool newGrid) co
   const bool sameArguments = std::ranges::all_of(subject_.program.inputs, [&](const ptx::InputUse& use) {
     return datumAt(edited, use.variable, use.offset) == datumAt(checked, use.variable, use.offset);
   });
-  const bool exact = edited.block == candidate.block && edited.grid == candidate.grid && sameArguments;
+  const bool exact = edited.block == candidate.block && edited.dynamicSharedBytes == checked.dynamicSharedBytes &&
+                     edited.grid == candidate.grid && sameArguments;
   return exact && compiledConstant().empty() ? std::optional(fix) : std::nullopt;
 }
 

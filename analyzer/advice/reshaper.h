@@ -35,6 +35,9 @@ class Reshaper {
   /// With `covers`, a grid that does not follow the block is replaced by one that has at least as many threads.
   Reshaped reshape(const Run& run, const Dim3& block, bool covers) const;
 
+  /// Whether the grid's formula rounds down, so that with this block it would drop elements that it covers today.
+  bool roundsAwayElements(const Dim3& block) const;
+
   /// Empty where the numbers are not plain literals, or something else uses them.
   std::optional<Fix> fixFor(const Candidate& candidate, bool newGrid) const;
 
@@ -49,6 +52,7 @@ class Reshaper {
   void findHandles();
   void findEchoes(int dimension);
   void findSizeArguments();
+  Bindings bindingsFor(const Run& run, const Dim3& block, bool echoes) const;
   warp::LaunchInput bindWith(const Run& run, const Dim3& block, bool echoes) const;
   bool isUsedElsewhere(const Expr& literal) const;
 

@@ -122,6 +122,10 @@ class Sweep {
     if (std::ranges::min(input.grid) < 1) return "the grid would be empty";
     if (input.grid[0] > subject_.target.architecture->maxGridX || std::max(input.grid[1], input.grid[2]) > kTallestGrid)
       return "the grid would be too large";
+    for (int dimension = 0; dimension < 3; ++dimension) {
+      if (input.grid[dimension] % subject_.kernel.facts->cluster[dimension] != 0)
+        return "the grid would not be a multiple of the cluster";
+    }
     const std::int64_t allowed =
         std::max(kSharedWithoutOptIn - subject_.kernel.resources.staticSharedBytes, launch_.run.dynamicSharedBytes);
     return input.dynamicSharedBytes.value_or(0) > allowed
@@ -215,9 +219,11 @@ class Sweep {
     tuning.adviceReordersSums = freedom_.cooperates || (needsRunning(freedom_) && !freedom_.summaries.empty());
     if (const Candidate* best = choose(tuning.sweep, present, gain, false)) {
       tuning.advice = *best;
+      tuning.adviceRoundsUp = covers_ && reshaper_.roundsAwayElements(best->block);
       tuning.adviceFix = reshaper_.fixFor(*best, false);
     } else if (const Candidate* regridded = choose(tuning.sweep, present, gain, true)) {
       tuning.adviceWithNewGrid = *regridded;
+      tuning.adviceRoundsUp = covers_ && reshaper_.roundsAwayElements(regridded->block);
       tuning.adviceFix = reshaper_.fixFor(*regridded, true);
       tuning.adviceNote =
           fmt::format("the grid does not follow the block size; with both changed, <<<{}, {}>>> takes about {}",

@@ -58,6 +58,10 @@ struct MathCall {
   std::optional<double> constantExponent;
   std::optional<Snippet> rootBelow;  // the `x` of `a / sqrt(x)`
   bool generic = false;              // its type is a template parameter
+  bool widensOperand = false;        // the operand that is not constant has a narrower type than the result
+  bool rewritable = false;           // its text means this in every instantiation and build
+  bool runsOnHost = false;
+  std::set<std::string> hiddenFunctions;  // math functions whose names the user's own declarations take here
 };
 
 /// A literal or a call that makes float arithmetic double.
@@ -66,7 +70,7 @@ struct Promotion {
   Range statement;
   bool isLiteral = true;
   std::string replacement;  // empty where the edit is not mechanical
-  bool exact = false;       // the float literal has the same value
+  bool exact = false;       // the replacement changes no result
 };
 
 /// A block-wide barrier under a condition that visibly depends on the thread.
@@ -83,6 +87,14 @@ struct NarrowProduct {
   int statementLine = 0;
   std::string widenedTo;        // the 64-bit type that it is then stored in; empty where it is not
   bool hasSmallFactor = false;  // a constant, or blockDim
+  bool isSigned = false;
+  bool namesGrid = false;  // a factor is a thread's or block's index, so it is no hash
+};
+
+/// The last extent of an array that is used only by its rows.
+struct RowLength {
+  Snippet code;
+  bool bindsLoosely = false;  // it needs parentheses in a sum
 };
 
 struct ArrayVariable {
@@ -92,7 +104,9 @@ struct ArrayVariable {
   std::int64_t bytes = 0;
   int elementBytes = 0;
   std::vector<std::int64_t> extents;
-  std::optional<Snippet> lastExtent;
+  std::int64_t accessAlignment = 1;  // the widest type that an element's address is cast to
+  std::set<Location> usesOfOneRow;   // accesses whose row is a constant
+  std::optional<RowLength> rowLength;
 };
 
 /// A loop that assigns only local variables, none of which is read outside it.
@@ -111,6 +125,7 @@ struct KernelFacts {
   std::vector<Range> extent;
   bool computes = false;  // it assigns something, so it is not meant to be empty
   std::optional<Snippet> launchBounds;
+  Dim3 cluster{1, 1, 1};  // from __cluster_dims__
   std::vector<Fields> parameters;
   std::vector<std::int64_t> templateIntegers;
   std::set<Location> constantsUsed;  // where each macro and constant that it names is spelled, as in Expr::range
@@ -157,6 +172,7 @@ struct LaunchSite {
   std::string kernel;  // KernelFacts::mangledName
   Snippet code;
   std::vector<Snippet> configuration;  // what stands between the chevrons
+  std::set<Location> ownLiterals;      // those that reach nothing but this launch, as in Expr::range
   std::array<Value, 3> grid;
   std::array<Value, 3> block;
   Value sharedBytes;

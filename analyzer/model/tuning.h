@@ -26,6 +26,7 @@ struct Tuning {
   std::optional<Candidate> advice;
   std::optional<Candidate> adviceWithNewGrid;  // in place of `advice` where the source's grid would not follow it
   std::optional<Fix> adviceFix;
+  bool adviceRoundsUp = false;  // the source's grid rounds down, which the advised one must not
   bool adviceReordersSums = false;
   bool stridesOverGrid = false;  // any grid does the same work
   std::string adviceNote;

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::int64_t kStepsForCure = 24000;
 constexpr double kCured = 1.1;
+constexpr double kClearlyLess = 0.9;
+constexpr std::int64_t kTileRowBytes = 16;
 constexpr std::int64_t kBankRowBytes = 128;
 
 using Expressions = std::vector<const AccessExpression*>;
@@ -113,13 +115,16 @@ void merge(AccessSite& site, const AccessProfile& access) {
   keepFirst(site.overflow, access.overflow);
 }
 
-std::vector<warp::Relayout> layoutsToTry(const AccessSite& site, int bytes, const KernelFacts& facts) {
+/// `alignment` is what the array's accesses need, as far as the PTX shows.
+std::vector<warp::Relayout> layoutsToTry(const AccessSite& site, int bytes, std::int64_t alignment,
+                                         const KernelFacts& facts) {
   const auto array = llvm::find_if(
       facts.arrays, [&](const ArrayVariable& each) { return each.space == Space::Shared && each.name == site.base; });
   const bool hasRows = array != facts.arrays.end() && array->extents.size() > 1;
   const std::int64_t stride = std::abs(site.strides.threadX.value_or(0));
   const std::int64_t across = std::abs(site.strides.threadY.value_or(0));
-  const std::int64_t element = hasRows ? std::max(array->elementBytes, 4) : std::max(bytes, 4);
+  if (array != facts.arrays.end()) alignment = std::max(alignment, array->accessAlignment);
+  const std::int64_t element = std::lcm(std::max(hasRows ? array->elementBytes : bytes, 4), alignment);
   std::vector<warp::Relayout> layouts;
   if (!hasRows && stride > bytes && stride < kBankRowBytes && site.strides.step &&
       std::abs(*site.strides.step) < stride)
@@ -131,6 +136,29 @@ std::vector<warp::Relayout> layoutsToTry(const AccessSite& site, int bytes, cons
   for (std::int64_t padding = element; padding <= kBankRowBytes / 2 && row > 0; padding *= 2)
     layouts.push_back({site.object, row, padding});
   return layouts;
+}
+
+/// The smallest change that cures the array's accesses taken together.
+std::optional<LayoutCure> bestLayout(const ptx::Program& program, const warp::LaunchInput& input,
+                                     const KernelFacts& facts, const Run& run, const AccessSite& culprit) {
+  const auto isOfArray = [&](const AccessProfile& access) {
+    return access.space == Space::Shared && access.object == culprit.object;
+  };
+  const auto wasteIn = [&](const Profile& profile) {
+    Counts total;
+    for (const AccessProfile& access : llvm::make_filter_range(profile.accesses, isOfArray)) total.add(access.counts);
+    return total.ideal > 0 ? total.transactions / total.ideal : std::numeric_limits<double>::infinity();
+  };
+  const bool hasTiles = llvm::any_of(run.sites, [&](const AccessSite& site) { return isOfArray(site) && site.isTile; });
+  const double accepted = std::min(kCured, std::max(1.0, kClearlyLess * wasteIn(run.profile)));
+  for (const warp::Relayout& layout :
+       layoutsToTry(culprit, program.instructions[culprit.instruction].bytes, hasTiles ? kTileRowBytes : 1, facts)) {
+    const double waste =
+        wasteIn(warp::execute(program, input, {.steps = kStepsForCure, .inspect = false, .relayout = layout}));
+    if (waste <= accepted + 1e-6)
+      return LayoutCure{layout.rowBytes, layout.paddingBytes, layout.interleaveBytes, waste};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -198,19 +226,9 @@ void findCures(const ptx::Program& program, const warp::LaunchInput& input, cons
   }
   for (const auto& [object, culprit] : worst) {
     if (culprit == nullptr) continue;
-    for (const warp::Relayout& layout :
-         layoutsToTry(*culprit, program.instructions[culprit->instruction].bytes, facts)) {
-      Counts after;
-      for (const AccessProfile& access :
-           warp::execute(program, input, {.steps = kStepsForCure, .inspect = false, .relayout = layout}).accesses) {
-        if (access.space == Space::Shared && access.object == object) after.add(access.counts);
-      }
-      if (after.ideal == 0 || after.transactions / after.ideal > kCured) continue;
-      for (AccessSite& site : run.sites) {
-        if (site.space != Space::Shared || site.object != object) continue;
-        site.cure = {layout.rowBytes, layout.paddingBytes, layout.interleaveBytes, after.transactions / after.ideal};
-      }
-      break;
+    const std::optional<LayoutCure> cure = bestLayout(program, input, facts, run, *culprit);
+    for (AccessSite& site : run.sites) {
+      if (site.space == Space::Shared && site.object == object) site.cure = cure;
     }
   }
 }

@@ -1,11 +1,12 @@
 #include "analyzer/source/device_code.h"
 
-#include <clang/AST/TypeLoc.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "analyzer/source/array_rows.h"
 #include "analyzer/source/call_graph.h"
 #include "analyzer/source/device_math.h"
 #include "analyzer/source/idle_loops.h"
+#include "analyzer/source/products.h"
 
 namespace gpuadvise::source {
 
@@ -68,6 +69,8 @@ class DeviceWalker {
     const llvm::SaveAndRestore repeats(onlyBarriers_, onlyBarriers_ || repeated);
     const llvm::SaveAndRestore depth(depth_, depth_ + 1);
     const llvm::SaveAndRestore statement(statement_);
+    const GenericCode generic(unit_, function);
+    const llvm::SaveAndRestore inside(generic_, &generic);
     if (!onlyBarriers_) {
       facts_.extent.push_back(unit_.rangeOf(writtenRange(function)));
       findIdleLoops(unit_, function, facts_.loops);
@@ -151,14 +154,7 @@ class DeviceWalker {
                         static_cast<int>(unit_.sizeOf(unit_.context().getBaseElementType(variable.getType())))};
     for (; array != nullptr; array = unit_.context().getAsConstantArrayType(array->getElementType()))
       found.extents.push_back(array->getSExtSize());
-    TypeLoc type = variable.getTypeSourceInfo() != nullptr
-                       ? variable.getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc()
-                       : TypeLoc();
-    for (std::size_t level = 1; type && type.getAs<ArrayTypeLoc>(); ++level) {
-      const clang::Expr* size = type.castAs<ArrayTypeLoc>().getSizeExpr();
-      if (size != nullptr && level == found.extents.size()) found.lastExtent = unit_.snippet(size->getSourceRange());
-      type = type.castAs<ArrayTypeLoc>().getElementLoc().getUnqualifiedLoc();
-    }
+    if (shared) describeRows(unit_, *generic_, variable, found);
     facts_.arrays.push_back(std::move(found));
   }
 
@@ -212,8 +208,8 @@ class DeviceWalker {
 
   void visitRoot(const clang::Expr& expression, Use use) {
     if (expression.containsErrors() || expression.isTypeDependent()) return;
-    if (!onlyBarriers_) findPromotions(unit_, expression, statement_, facts_.promotions);
-    visit(expression, use, "");
+    if (!onlyBarriers_) findPromotions(unit_, *generic_, expression, statement_, facts_.promotions);
+    visit(expression, use, nullptr);
   }
 
   void noteAccess(const clang::Expr& expression, Use use, bool isAtomic) {
@@ -248,18 +244,13 @@ class DeviceWalker {
     }
   }
 
-  void noteProduct(const BinaryOperator& product, const std::string& widenedTo) {
+  void noteProduct(const BinaryOperator& product, const CastExpr* widening) {
     if (product.getOpcode() != BO_Mul || !product.getType()->isIntegerType() || unit_.sizeOf(product.getType()) != 4 ||
         unit_.constantValue(product))
       return;
-    const clang::Expr* first = product.getLHS()->IgnoreImpCasts();
-    while (const auto* inner = dyn_cast<BinaryOperator>(first)) first = inner->getLHS()->IgnoreImpCasts();
-    const auto isSmall = [&](const clang::Expr* factor) {
-      return unit_.constantValue(*factor).has_value() || llvm::StringRef(unit_.textOf(*factor)).starts_with("blockDim");
-    };
-    facts_.products.push_back({unit_.snippet(product.getSourceRange()), unit_.snippet(first->getSourceRange()),
-                               statement_.begin.line, widenedTo,
-                               isSmall(product.getLHS()) || isSmall(product.getRHS())});
+    NarrowProduct& found = facts_.products.emplace_back(describeProduct(unit_, product, widening));
+    found.statementLine = statement_.begin.line;
+    found.firstOperand.editable &= widening != nullptr && !generic_->typesVaryIn(statement_);
   }
 
   void visitCall(const CallExpr& call) {
@@ -282,8 +273,8 @@ class DeviceWalker {
     }
   }
 
-  /// `widenedTo` names the 64-bit type that the sum around the expression is stored in.
-  void visit(const clang::Expr& written, Use use, const std::string& widenedTo) {
+  /// `widening` converts the sum around the expression to 64 bits.
+  void visit(const clang::Expr& written, Use use, const CastExpr* widening) {
     const clang::Expr& expression = unwrapped(written);
     if (isa<UnaryExprOrTypeTraitExpr, LambdaExpr, PseudoObjectExpr>(expression) || expression.getType().isNull())
       return;
@@ -301,8 +292,8 @@ class DeviceWalker {
     }
     if (!onlyBarriers_) {
       noteConstant(expression);
-      if (binary != nullptr) noteProduct(*binary, widenedTo);
-      if (std::optional<MathCall> math = describeMath(unit_, expression)) {
+      if (binary != nullptr) noteProduct(*binary, widening);
+      if (std::optional<MathCall> math = describeMath(unit_, *generic_, expression)) {
         math->statementLine = statement_.begin.line;
         math->variesByThread = variationOf(&expression) != 0;
         facts_.mathCalls.push_back(std::move(*math));
@@ -312,9 +303,7 @@ class DeviceWalker {
     const auto* conversion = dyn_cast<CastExpr>(&expression);
     const bool widens = conversion != nullptr && conversion->getCastKind() == CK_IntegralCast &&
                         unit_.sizeOf(conversion->getType()) == 8;
-    const std::string wide = widens ? conversion->getType().getUnqualifiedType().getAsString()
-                             : binary != nullptr && binary->isAdditiveOp() ? widenedTo
-                                                                           : "";
+    const CastExpr* wide = widens ? conversion : binary != nullptr && binary->isAdditiveOp() ? widening : nullptr;
     for (const Stmt* child : expression.children()) {
       const auto* part = dyn_cast_or_null<clang::Expr>(child);
       if (part == nullptr) continue;
@@ -337,7 +326,8 @@ class DeviceWalker {
   std::set<const VarDecl*> constants_;
   llvm::DenseMap<const ValueDecl*, Variation> variations_;
   std::map<const ValueDecl*, std::vector<std::string>> aliases_;
-  const clang::Expr* guard_ = nullptr;  // the innermost condition that differs between threads
+  const clang::Expr* guard_ = nullptr;    // the innermost condition that differs between threads
+  const GenericCode* generic_ = nullptr;  // of the function that is being read
   Range statement_;
   int depth_ = 0;
   bool returnedEarly_ = false;

@@ -1,6 +1,7 @@
 #include <clang/AST/RecordLayout.h>
 
 #include "analyzer/source/host_interpreter.h"
+#include "analyzer/source/products.h"
 
 namespace gpuadvise::source {
 
@@ -84,13 +85,12 @@ void HostInterpreter::noteOverflow(const CastExpr& cast, const Value& narrow) {
   const std::function<Number(const Value&)> exact = [&](const Value& factor) {
     return factor->op == Op::Mul ? exact(factor->operands[0]) * exact(factor->operands[1]) : factor->known.value_or(0);
   };
-  const clang::Expr* first = product;
-  while (const auto* inner = dyn_cast<BinaryOperator>(first)) first = inner->getLHS()->IgnoreImpCasts();
   // An unsigned product that wraps may be a hash, unless it is the size of something.
   if (exact(narrow) == *narrow->known || (!narrow->type.isSigned && exact(narrow) > 0x1p40L)) return;
-  facts_.hostOverflows.push_back({{unit_.snippet(product->getSourceRange()), unit_.snippet(first->getSourceRange()), 0,
-                                   cast.getType().getUnqualifiedType().getAsString()},
-                                  static_cast<double>(exact(narrow))});
+  NarrowProduct found = describeProduct(unit_, *product, &cast);
+  const FunctionDecl* function = frames_.empty() ? nullptr : frames_.back().function;
+  found.firstOperand.editable &= function == nullptr || function->getTemplateInstantiationPattern() == nullptr;
+  facts_.hostOverflows.push_back({std::move(found), static_cast<double>(exact(narrow))});
 }
 
 Value HostInterpreter::castValue(const CastExpr& cast, NumberType type) {

@@ -176,6 +176,7 @@ class HostInterpreter {
   std::map<std::int64_t, const clang::FunctionDecl*> functions_;
   std::map<std::int64_t, const clang::CXXRecordDecl*> dynamicTypes_;
   std::map<std::pair<clang::SourceLocation, Number>, Value> literals_;
+  std::map<const clang::CUDAKernelCallExpr*, std::set<Location>> ownLiterals_;
   std::map<std::string, Value> opaqueResults_;
   std::set<const clang::FunctionDecl*> entered_;
   std::set<const clang::FunctionDecl*> ruledOut_;

@@ -1,4 +1,5 @@
 #include "analyzer/source/host_interpreter.h"
+#include "analyzer/source/launch_literals.h"
 #include "analyzer/source/streams.h"
 
 namespace gpuadvise::source {
@@ -133,6 +134,9 @@ void HostInterpreter::launchChevrons(const CUDAKernelCallExpr& launch) {
   for (const clang::Expr* part : chevrons->arguments()) {
     if (!isa<CXXDefaultArgExpr>(part)) site.configuration.push_back(unit_.snippet(part->getSourceRange()));
   }
+  const auto [literals, isNew] = ownLiterals_.try_emplace(&launch);
+  if (isNew) literals->second = literalsOwnedBy(unit_, launch);
+  site.ownLiterals = literals->second;
   if (site.configuration.size() < 4) site.ignoredStream = findIgnoredStream(unit_, *frames_.back().function, launch);
   const Configuration configuration{materialise(*chevrons->getArg(0)), materialise(*chevrons->getArg(1)),
                                     valueOf(*chevrons->getArg(2))};

@@ -22,7 +22,7 @@ std::set<const VarDecl*> localsAssigned(const Unit& unit, const Stmt& loop, cons
   walk(&loop, [&](const Stmt& node) {
     const auto* call = dyn_cast<CallExpr>(&node);
     hasEffect |= isa<AsmStmt, ReturnStmt, GotoStmt, CXXConstructExpr, RecoveryExpr>(node) ||
-                 (call != nullptr && !describeMath(unit, *call));
+                 (call != nullptr && !callsMathLibrary(unit, *call));
     if (const clang::Expr* target = assignedBy(node)) {
       const VarDecl* variable = holderOf(target);
       hasEffect |= variable == nullptr || !variable->hasLocalStorage() || variable->getType()->isReferenceType() ||

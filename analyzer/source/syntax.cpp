@@ -25,6 +25,22 @@ CharSourceRange fileRange(const ASTContext& context, SourceRange tokens, bool& e
   return exact ? range : Lexer::getAsCharRange(sources.getExpansionRange(tokens), sources, context.getLangOpts());
 }
 
+void findSpellings(const ASTContext& context, llvm::StringMap<std::vector<SourceLocation>>& spellings) {
+  const SourceManager& sources = context.getSourceManager();
+  for (unsigned index = 1; index < sources.local_sloc_entry_size(); ++index) {
+    const SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(index);
+    if (!entry.isFile() || entry.getFile().getFileCharacteristic() != SrcMgr::C_User) continue;
+    const FileID file = sources.getFileID(SourceLocation::getFromRawEncoding(entry.getOffset()));
+    if (!sources.getFileEntryRefForID(file)) continue;
+    Lexer lexer(file, sources.getBufferOrFake(file), sources, context.getLangOpts());
+    Token token;
+    do {
+      lexer.LexFromRawLexer(token);
+      if (token.is(tok::raw_identifier)) spellings[token.getRawIdentifier()].push_back(token.getLocation());
+    } while (token.isNot(tok::eof));
+  }
+}
+
 }  // namespace
 
 Unit::Unit(ASTContext& context) : context_(context), mangler_(context.createMangleContext()) {}
@@ -78,6 +94,11 @@ std::string Unit::textOf(const Stmt& node) const {
 std::string Unit::macroAt(SourceLocation place) const {
   while (sources().isMacroArgExpansion(place)) place = sources().getImmediateSpellingLoc(place);
   return place.isMacroID() ? Lexer::getImmediateMacroName(place, sources(), context_.getLangOpts()).str() : "";
+}
+
+llvm::ArrayRef<SourceLocation> Unit::spellingsOf(llvm::StringRef name) const {
+  if (spellings_.empty()) findSpellings(context_, spellings_);
+  return spellings_[name];
 }
 
 std::string Unit::mangledName(const FunctionDecl& kernel) const {

@@ -5,6 +5,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringMap.h>
 
 #include <memory>
 
@@ -36,6 +37,9 @@ class Unit {
   /// The name of the macro whose body spells the token; empty where none does.
   std::string macroAt(clang::SourceLocation place) const;
 
+  /// Where an identifier is written in the user's files, whether or not that code is compiled.
+  llvm::ArrayRef<clang::SourceLocation> spellingsOf(llvm::StringRef name) const;
+
   std::string mangledName(const clang::FunctionDecl& kernel) const;
 
   /// Zero for a type without a fixed size.
@@ -52,6 +56,7 @@ class Unit {
 
   clang::ASTContext& context_;
   std::unique_ptr<clang::MangleContext> mangler_;
+  mutable llvm::StringMap<std::vector<clang::SourceLocation>> spellings_;  // filled at the first question
 };
 
 /// Calls `visitor` on each node, parents first. It returns whether to go on into the node's children.

@@ -20,6 +20,7 @@ std::string helpFor(const LaunchAnalysis& launch, const Candidate& better) {
   if (better.dynamicSharedBytes != launch.run.dynamicSharedBytes) {
     help += fmt::format(", and {} of dynamic shared memory", bytesText(static_cast<double>(better.dynamicSharedBytes)));
   }
+  if (launch.tuning.adviceRoundsUp) help += "; round the grid up, or it drops elements that it covers today";
   return help;
 }
 
@@ -62,8 +63,9 @@ each. A size is considered only if the kernel's code cannot tell the difference 
 finding needs a predicted gain of 10% and of a microsecond, and is a note where a size was assumed.
 `--kernel NAME --sweep` prints every size.
 
-The fix is offered where the sizes are literals that no kernel, allocation or other launch uses. It is marked unsafe,
-since other host code may use them.)",
+The fix is offered where the sizes are literals that reach this launch and nothing else, directly or through variables
+and macros that no other file can see. There is none for a grid that rounds down or a kernel with clusters. It needs
+`--unsafe-fixes`, as the sizes that were compared are samples.)",
              .bad = R"(__global__ void scale(float* data, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) data[i] *= 2.0f;

@@ -56,7 +56,11 @@ const Rule double_promotion{
 back. Most cards do that at 1/32 or 1/64 of their float rate.
 
 Only FP64 instructions that are really in the PTX count: `x * 0.5` has none. Expressions with double data or a cast to
-double are left alone. The fix is safe where it cannot change the result, and needs `--unsafe-fixes` otherwise.)",
+double are left alone.
+
+The fix is safe for one addition, multiplication or comparison of floats and constants that a float holds exactly, and
+needs `--unsafe-fixes` otherwise. There is none where the result is cut to an integer, where a constant loses its meaning
+as a float, or in a template whose type is not `float` or `double` in every instantiation.)",
              .bad = R"(__global__ void relax(float* x) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   float value = x[i];

@@ -12,8 +12,9 @@ void suggestWidening(Finding& finding, const NarrowProduct* product) {
       "static_cast<{}>({})", product->widenedTo.empty() ? "long long" : product->widenedTo, product->firstOperand.text);
   if (product->widenedTo.empty()) {
     finding.help = fmt::format("write '{}', and keep the index in a 64-bit variable", cast);
-  } else {
-    finding.fix = replaceText(product->firstOperand, cast, "multiply in 64 bits", true);
+  } else if (product->isSigned || product->namesGrid || finding.severity != Severity::Note) {
+    // Signed overflow is undefined, so no result rests on it. An unsigned product may be meant to wrap.
+    finding.fix = replaceText(product->firstOperand, cast, "multiply in 64 bits", product->isSigned);
   }
 }
 
@@ -98,7 +99,11 @@ const Rule index_overflow{
 a 64-bit variable. Past 2^31, or 2^32 if it is unsigned, it wraps, and the access lands somewhere else.
 
 It is an error where the known sizes make an address overflow. Where the sizes are assumed, a product of two run-time
-values that is widened afterwards is a note. Other `int` indices are left alone.)",
+values that is widened afterwards is a note. Other `int` indices are left alone.
+
+The fix is safe for a signed product. Unsigned arithmetic is defined to wrap, so there it needs `--unsafe-fixes`, and is
+left out where the product may be a hash or another term may stand for a negative number. There is none where a template
+argument decides a type.)",
              .bad = R"(__global__ void clear_rows(char* data, int length) {
   size_t start = blockIdx.x * length;
   for (int i = threadIdx.x; i < length; i += blockDim.x) data[start + i] = 0;

@@ -11,12 +11,18 @@ constexpr double kShareOfRoot = 0.5;
 struct CheapForm {
   std::string text;
   bool mechanical = true;
+  bool needsVariable = false;
 };
 
 std::optional<CheapForm> cheapFormOf(const MathCall& math) {
   if (math.constant || math.operands.size() != 2) return std::nullopt;
-  const auto call = [&](const char* function, const Snippet& operand) {
-    return CheapForm{fmt::format("{}{}({})", function, math.singlePrecision && !math.generic ? "f" : "", operand.text)};
+  const auto call = [&](const std::string& function, const Snippet& operand) {
+    const std::string name = function + (math.singlePrecision && !math.generic ? "f" : "");
+    // The host's C++ library need not have rsqrt and exp10.
+    const bool exists = !math.runsOnHost || function == "sqrt" || function == "exp2";
+    const bool converts = math.widensOperand && !math.singlePrecision && math.rewritable;
+    return CheapForm{fmt::format("{}({})", name, converts ? "double(" + operand.text + ")" : operand.text),
+                     math.rewritable && exists && !math.hiddenFunctions.contains(name)};
   };
   if (math.function == "/")
     return math.rootBelow && math.constantBase == 1 ? std::optional(call("rsqrt", *math.rootBelow)) : std::nullopt;
@@ -30,9 +36,13 @@ std::optional<CheapForm> cheapFormOf(const MathCall& math) {
   if (count < 1 || count > 8 || (exponent != std::round(exponent) && exponent != 1.5)) return std::nullopt;
   const std::string base = math.firstOperandIsSimple ? math.operands[0].text : "x";
   std::vector<std::string> factors(static_cast<std::size_t>(count), base);
-  if (exponent == 1.5) factors.push_back(call("sqrt", {.text = base}).text);
+  if (math.widensOperand && !math.singlePrecision) factors[0] = "double(" + base + ")";
+  const CheapForm root = call("sqrt", {.text = base});
+  if (exponent == 1.5) factors.push_back(root.text);
   const std::string product = fmt::format("({})", fmt::join(factors, " * "));
-  return CheapForm{exponent > 0 ? product : "(1 / " + product + ")", math.firstOperandIsSimple};
+  return CheapForm{exponent > 0 ? product : "(1 / " + product + ")",
+                   math.rewritable && math.firstOperandIsSimple && (exponent != 1.5 || root.mechanical),
+                   !math.firstOperandIsSimple};
 }
 
 void check(const Subject& subject, Findings& findings) {
@@ -65,7 +75,8 @@ void check(const Subject& subject, Findings& findings) {
                isPower ? fmt::format("'pow' with a constant {} runs the general algorithm",
                                      math.constantExponent ? "exponent" : "base")
                        : std::string("a square root and a division stand where one reciprocal root would do"));
-    finding.help = fmt::format("write '{}'{}", form->text, form->mechanical ? "" : ", with the base in a variable x");
+    finding.help =
+        fmt::format("write '{}'{}", form->text, form->needsVariable ? ", with the base in a variable x" : "");
     finding.fix = fix;
     const double share = isPower ? kShareOfPower : kShareOfRoot;
     finding.worth = worthOf(subject, {.instructions = share * statement.instructions, .fp64 = share * statement.fp64});
@@ -85,7 +96,10 @@ const Rule slow_math{
              .summary = "A general math function does a job that has a cheap form",
              .explanation = R"(`pow` handles every base and exponent, and takes dozens of instructions even for a
 square. `1 / sqrt(x)` is two slow operations where `rsqrt(x)` is one fast one. The cheap forms can differ in the last
-bits, so their fixes need `--unsafe-fixes`.)",
+bits, and for -0 and infinities, so their fixes need `--unsafe-fixes`.
+
+A fix keeps the type of the result. There is none where the constant is a macro, a variable or a template parameter, or
+where a template argument decides a type. Code that also runs on the host gets no `rsqrt` or `exp10`.)",
              .bad = R"(__global__ void energy(const float* v, float* out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   float speed = v[i];
