@@ -1,7 +1,7 @@
 add_subdirectory(output)
 add_subdirectory(adoption)
 
-gpuadvise_library(cli LINKS gpuadvise_adoption gpuadvise_compile HEADERS <fmt/format.h> <llvm/ADT/StringExtras.h>)
+gpuadvise_library(cli LINKS gpuadvise_adoption gpuadvise_tuning HEADERS <fmt/format.h> <llvm/ADT/StringExtras.h>)
 
 add_subdirectory(commands)
 if(TARGET gpuadvise_rules)

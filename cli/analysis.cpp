@@ -98,7 +98,8 @@ class Filter {
 
 }  // namespace
 
-Report analyse(std::vector<Task> tasks, Project& project, const Engine& engine, int workers) {
+Report analyse(std::vector<Task> tasks, Project& project, const Engine& engine, int workers,
+               std::vector<tuning::Source>* sources) {
   std::vector<Report> reports = run(tasks, project, engine, workers);
 
   std::vector<std::size_t> redone;
@@ -113,6 +114,7 @@ Report analyse(std::vector<Task> tasks, Project& project, const Engine& engine, 
 
   Filter filter(engine.rules);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (sources != nullptr && tasks[i].failure.empty()) sources->push_back({tasks[i].job, reports[i]});
     if (tasks[i].path != tasks[i].job.path) narrowTo(tasks[i].path, reports[i]);
     llvm::append_range(reports[i].files.at(0).notes, tasks[i].notes);
     filter.apply(tasks[i], reports[i]);

@@ -1,40 +1,21 @@
 #pragma once
 
-#include <cstddef>
-#include <map>
-#include <string>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "cli/engine.h"
+#include "cli/project.h"
+#include "tuning/fix_checker.h"
 
 namespace gpuadvise::cli {
 
-/// Puts `text` in place of the bytes from `begin` up to `end`.
-struct Splice {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  std::string text;
+/// Takes away the fixes that would edit a file which the config excludes, unless a task names it.
+void dropExcludedFixes(std::vector<Finding>& findings, const std::vector<Task>& tasks);
 
-  auto operator<=>(const Splice&) const = default;
-};
+/// The findings that have a safe fix, or with `unsafe` any fix.
+std::vector<const Finding*> fixable(const std::vector<Finding>& findings, bool unsafe);
 
-struct FilePatch {
-  std::string before;
-  std::vector<Splice> splices;  // in order, and apart
-
-  std::string after() const;
-};
-
-struct Patch {
-  std::map<std::string, FilePatch> files;  // by real path
-  int fixes = 0;
-  int withheld = 0;  // unsafe fixes that were not asked for
-};
-
-/// Takes each fix whole or not at all: not where it overlaps an earlier one, or the file no longer reads as it did.
-Patch planFixes(const std::vector<Finding>& findings, bool unsafe);
-
-/// For `git apply` or `patch -p1` in `workingDirectory`.
-std::string unifiedDiff(const Patch& patch, const std::string& workingDirectory);
+/// A checker whose trials run in worker processes, and are cached as any analysis is.
+tuning::FixChecker fixCheckerFor(std::vector<tuning::Source> sources, const Project& project, const Engine& engine,
+                                 int workers);
 
 }  // namespace gpuadvise::cli

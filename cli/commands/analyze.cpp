@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -12,6 +13,7 @@
 #include "cli/analysis.h"
 #include "cli/commands/delivery.h"
 #include "cli/fixes.h"
+#include "tuning/unified_diff.h"
 
 namespace gpuadvise::cli {
 namespace {
@@ -19,45 +21,12 @@ namespace {
 /// Fixes that overlap take a round each.
 constexpr int kMostFixRounds = 5;
 
-/// Files that have been rewritten. They are put back unless `keep` is called, also on an error or Ctrl-C.
-class TrialEdit {
- public:
-  explicit TrialEdit(std::ostream& log) : log_(log) {}
-  ~TrialEdit() {
-    for (const auto& [path, text] : originals_) {
-      try {
-        if (readFileIfPresent(path) == text.after()) writeFileAtomically(path, text.before);
-      } catch (const std::exception& error) {
-        log_ << "gpuadvise: error: " << error.what() << '\n';
-      }
-    }
-  }
-
-  void apply(const Patch& patch) {
-    for (const auto& [path, file] : patch.files) {
-      writeFileAtomically(path, file.after());
-      originals_.emplace(path, file);
-    }
-  }
-
-  void keep() { originals_.clear(); }
-
- private:
-  InterruptDelay delay_;
-  std::ostream& log_;
-  std::map<std::string, FilePatch> originals_;
-};
-
-const FileReport* newlyBroken(const Report& before, const Report& after) {
-  for (const FileReport& file : after.files) {
-    const auto old = std::ranges::find(before.files, file.path, &FileReport::path);
-    if (old == before.files.end()) continue;
-    if (file.status > old->status ||
-        (old->onlyClangRejected && !file.onlyClangRejected && file.status == old->status)) {
-      return &file;
-    }
-  }
-  return nullptr;
+/// Checking a fix costs another analysis of its file, so a plain text report, which is what a hook prints, has none.
+bool wantsFixes(const AnalyzeOptions& options) {
+  const RenderOptions& render = options.report.render;
+  if (options.fix || options.diff) return true;
+  if (render.format == Format::Text) return !options.noFixes && (options.showFixes || render.verbose);
+  return !options.noFixes && llvm::is_contained({Format::Json, Format::Sarif, Format::Html}, render.format);
 }
 
 class AnalyzeRun {
@@ -74,7 +43,13 @@ class AnalyzeRun {
     checkKernelGlob(report);
     checkInstantiations(report);
     if (options_.diff) return printDiff(report);
-    if (options_.fix) fix(report);
+    if (options_.fix) {
+      fix(report);
+    } else if (wantsFixes(options_)) {
+      checkFixes(report);
+    } else {
+      leaveOutFixes(report);
+    }
     return delivery_.deliver(std::move(report));
   }
 
@@ -82,12 +57,25 @@ class AnalyzeRun {
   Report analyseFiles() {
     std::optional<Changes> changes;
     if (!options_.changedSince.empty()) changes = changesSince(options_.changedSince, workingDirectory_);
+    const std::vector<std::string> chosen =
+        options_.shard.empty() ? files_ : selectShard(files_, parseShard(options_.shard));
+    const std::set<std::string> shard(chosen.begin(), chosen.end());
+    const bool checksFixes = wantsFixes(options_);
     std::vector<Task> tasks;
-    for (const std::string& path : options_.shard.empty() ? files_ : selectShard(files_, parseShard(options_.shard))) {
+    std::vector<tuning::Source> passedOver;  // a fix must not break these either
+    for (const std::string& path : checksFixes ? files_ : chosen) {
       Task task = project_.plan(path, files_);
-      if (!changes || !task.failure.empty() || mayBeTouched(task.job, *changes)) tasks.push_back(std::move(task));
+      if (shard.contains(path) && (!changes || !task.failure.empty() || mayBeTouched(task.job, *changes))) {
+        tasks.push_back(std::move(task));
+      } else if (task.failure.empty()) {
+        passedOver.push_back({task.job});
+      }
     }
-    Report report = analyse(std::move(tasks), project_, context_.engine, options_.analysis.workers);
+    sources_.clear();
+    Report report =
+        analyse(tasks, project_, context_.engine, options_.analysis.workers, checksFixes ? &sources_ : nullptr);
+    llvm::append_range(sources_, passedOver);
+    dropExcludedFixes(report.findings, tasks);
     if (options_.report.writeBaseline.empty()) delivery_.applyBaseline(report);
     if (changes) keepTouched(report, *changes, workingDirectory_);
     return report;
@@ -118,41 +106,60 @@ class AnalyzeRun {
     }
   }
 
-  void logWithheld(const Patch& patch) const {
-    if (patch.withheld == 0) return;
+  tuning::FixChecker checkFixes(Report& report) {
+    tuning::FixChecker checker =
+        fixCheckerFor(std::move(sources_), project_, context_.engine, options_.analysis.workers);
+    checker.check(report.findings);
+    return checker;
+  }
+
+  void leaveOutFixes(Report& report) const {
+    const std::size_t unchecked = fixable(report.findings, true).size();
+    for (Finding& finding : report.findings) finding.fix.reset();
+    const RenderOptions& render = options_.report.render;
+    if (unchecked == 0 || render.format != Format::Text || render.quiet || options_.noFixes) return;
+    context_.log << fmt::format("gpuadvise: {} may have a fix; --show-fixes checks and shows them\n",
+                                counted(unchecked, "finding"));
+  }
+
+  void logLeftOut(const Report& report, const tuning::FixChecker& checker) const {
+    for (const auto& [location, rule, reason] : checker.refusals()) {
+      logMessage(context_.log, "note",
+                 fmt::format("{}:{}: no fix for {}: {}", location.file, location.line, rule, reason));
+    }
+    const std::size_t withheld =
+        fixable(report.findings, true).size() - fixable(report.findings, options_.unsafeFixes).size();
+    if (withheld == 0) return;
     context_.log << fmt::format("gpuadvise: --unsafe-fixes would fix {} more, but can change results or layout\n",
-                                patch.withheld);
+                                withheld);
   }
 
-  int printDiff(const Report& report) const {
-    const Patch patch = planFixes(report.findings, options_.unsafeFixes);
-    writeOutput(options_.report.output, unifiedDiff(patch, workingDirectory_), context_);
-    logWithheld(patch);
+  int printDiff(Report& report) {
+    tuning::FixChecker checker = checkFixes(report);
+    const tuning::Combination fixes = checker.combine(fixable(report.findings, options_.unsafeFixes));
+    writeOutput(options_.report.output, tuning::unifiedDiff(fixes.patch, workingDirectory_), context_);
+    logLeftOut(report, checker);
     if (delivery_.logFailures(report)) return kExitTrouble;
-    return patch.files.empty() ? kExitClean : kExitFindings;
+    return fixes.fixes == 0 ? kExitClean : kExitFindings;
   }
 
-  /// Leaves in `report` what remains. Each round is analysed again, which proves that it compiles.
+  /// Leaves in `report` what remains.
   void fix(Report& report) {
     int fixed = 0;
-    Patch patch = planFixes(report.findings, options_.unsafeFixes);
-    for (int round = 0; round < kMostFixRounds && !patch.files.empty(); ++round) {
-      TrialEdit edit(context_.log);
-      edit.apply(patch);
-      Report after = analyseFiles();
-      if (const FileReport* broken = newlyBroken(report, after)) {
-        logMessage(context_.log, "warning",
-                   fmt::format("took back {}, as {} would fail: {}", patch.fixes == 1 ? "a fix" : "some fixes",
-                               broken->path, broken->reason));
-        break;
+    for (int round = 0;; ++round) {
+      tuning::FixChecker checker = checkFixes(report);
+      const tuning::Combination fixes = round < kMostFixRounds
+                                            ? checker.combine(fixable(report.findings, options_.unsafeFixes))
+                                            : tuning::Combination{};
+      if (fixes.fixes == 0) {
+        context_.log << fmt::format("gpuadvise: fixed {}\n", counted(fixed, "finding"));
+        logLeftOut(report, checker);
+        return;
       }
-      edit.keep();
-      fixed += patch.fixes;
-      report = std::move(after);
-      patch = planFixes(report.findings, options_.unsafeFixes);
+      fixes.patch.write();
+      fixed += fixes.fixes;
+      report = analyseFiles();
     }
-    context_.log << fmt::format("gpuadvise: fixed {}\n", counted(fixed, "finding"));
-    logWithheld(patch);
   }
 
   const AnalyzeOptions& options_;
@@ -161,6 +168,7 @@ class AnalyzeRun {
   Delivery delivery_;
   Project project_;
   std::vector<std::string> files_;
+  std::vector<tuning::Source> sources_;  // of the last analysis
 };
 
 }  // namespace
@@ -171,6 +179,8 @@ int analyzeCommand(AnalyzeOptions options, const Context& context) {
   }
   if (options.fix && options.diff) throw Error("--fix applies the fixes and --diff prints them; choose one");
   if (options.unsafeFixes && !options.fix && !options.diff) throw Error("--unsafe-fixes goes with --fix or --diff");
+  if (options.noFixes && (options.fix || options.diff || options.showFixes))
+    throw Error("--no-fixes does not go with --fix, --diff or --show-fixes");
   if (!options.recording.empty()) options.analysis.observed = observedLaunches(options.recording);
   return AnalyzeRun(options, context).run();
 }

@@ -106,6 +106,8 @@ int analyze(Parser& parser, const Context& context) {
   parser.flag("--fix", "Apply the safe fixes, and report what remains", options.fix);
   parser.flag("--diff", "Print the fixes as a patch instead of the report", options.diff);
   parser.flag("--unsafe-fixes", "Also fixes that can change results or layout", options.unsafeFixes);
+  parser.flag("--show-fixes", "Check the fixes and show them in a text report", options.showFixes);
+  parser.flag("--no-fixes", "Leave the fixes out of any report, which saves checking them", options.noFixes);
   parser.group("Files");
   parser.text({"--changed-since", "REF", "Only the kernels that changes since this git commit touch"},
               options.changedSince);

@@ -47,6 +47,8 @@ struct AnalyzeOptions {
   bool fix = false;
   bool diff = false;
   bool unsafeFixes = false;
+  bool showFixes = false;
+  bool noFixes = false;
 };
 
 struct OccupancyOptions {

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "analyzer/compile/flags.h"
+#include "analyzer/compile/overlay.h"
 #include "analyzer/model/report_json.h"
 
 namespace gpuadvise::testing {
@@ -13,7 +14,8 @@ namespace {
 
 constexpr RuleInfo kBank{.name = "bank-conflict", .summary = "Lanes share a bank", .bad = "slow", .good = "fast"};
 constexpr RuleInfo kWide{.name = "uncoalesced-access", .summary = "Lanes are far apart"};
-constexpr std::array kRules = {&kBank, &kWide};
+constexpr RuleInfo kRace{.name = "missing-barrier", .category = Category::Correctness, .summary = "Threads race"};
+constexpr std::array kRules = {&kBank, &kRace, &kWide};
 
 std::string describe(const Job& job) {
   const auto brief = [](const std::string& path) { return pathBelow(absolutePath("."), path).value_or(path); };
@@ -30,11 +32,12 @@ std::string describe(const Job& job) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-void scan(const std::string& path, CheckedFile& checked) {
+void scan(const Job& job, const std::string& path, CheckedFile& checked) {
   checked.dependencies.read.insert(path);
   FileReport& file = checked.report.files[0];
-  std::istringstream text(readFile(path));
+  std::istringstream text(sourceText(job, path));
   int number = 0;
+  int taken = 0;
   for (std::string line; std::getline(text, line);) {
     ++number;
     const auto report = [&](const std::string& word, const RuleInfo& rule, Severity severity, const char* cure) {
@@ -51,12 +54,23 @@ void scan(const std::string& path, CheckedFile& checked) {
     report("slow", kBank, Severity::Warning, "fast");
     report("risky", kBank, Severity::Warning, "broken");
     report("wide", kWide, Severity::Note, "narrow");
-    if (line == "broken") file = {.path = file.path, .status = FileStatus::Failed, .reason = "it is broken"};
+    report("stuck", kBank, Severity::Warning, "stuck ");
+    report("heavy", kBank, Severity::Warning, "dragging");
+    report("hasty", kBank, Severity::Warning, "racing");
+    report("greedy", kBank, Severity::Warning, "taken");
+    if (line == "racing")
+      checked.report.findings.push_back({std::string(kRace.name), Severity::Note, line, {{path, number, 1}}});
+    if (line == "dragging") ++checked.report.kernels.at(0).launches[0].prediction.value().microseconds;
+    if (line == "kernel") checked.report.kernels.push_back({.name = "k", .launches = {{.prediction = Prediction{10}}}});
+    if (line == "taken") ++taken;
+    if (line == "no fast" && sourceText(job, absolutePath("h.cuh")).starts_with("fast")) line = "broken";
+    if (line == "broken" || taken > 1)
+      file = {.path = file.path, .status = FileStatus::Failed, .reason = "it is broken"};
     if (line == "exotic") file = {file.path, FileStatus::Partial, "Clang rejects it", true};
     if (line.starts_with("#include \"")) {
       const std::string header = absolutePath(line.substr(10, line.size() - 11), parentOf(path));
       file.headers.push_back(header);
-      scan(header, checked);
+      scan(job, header, checked);
     }
   }
 }
@@ -64,7 +78,7 @@ void scan(const std::string& path, CheckedFile& checked) {
 CheckedFile checkWords(const Job& job) {
   CheckedFile checked{.report = {.files = {{.path = job.path, .notes = {describe(job)}}}}};
   for (const std::string& name : job.instantiations) checked.report.kernels.push_back({.name = name});
-  scan(job.path, checked);
+  scan(job, job.path, checked);
   return checked;
 }
 

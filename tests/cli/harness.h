@@ -12,6 +12,9 @@ namespace gpuadvise::testing {
 ///   slow   a warning of bank-conflict, whose safe fix is "fast"
 ///   wide   a note of uncoalesced-access, whose unsafe fix is "narrow"
 ///   risky  a warning of bank-conflict, whose safe fix is "broken"
+///   stuck, heavy, hasty, greedy   likewise, with fixes that leave the finding, slow down `kernel`, cause a race, and
+///                                break a file that has two of them
+///   kernel a kernel with a time   no fast  the file fails once h.cuh starts with "fast"
 ///   broken the file fails        exotic  only Clang rejects it
 ///   #include "FILE"              reads that file too
 class FakeProject : public Project {
