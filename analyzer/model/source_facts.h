@@ -94,7 +94,8 @@ struct NarrowProduct {
 /// The last extent of an array that is used only by its rows.
 struct RowLength {
   Snippet code;
-  bool bindsLoosely = false;  // it needs parentheses in a sum
+  bool bindsLoosely = false;            // it needs parentheses in a sum
+  std::optional<std::int64_t> padding;  // of an extent such as `N + 1`; `code` is then that number alone
 };
 
 struct ArrayVariable {

@@ -138,6 +138,14 @@ void describeRows(const Unit& unit, const GenericCode& generic, const VarDecl& v
   const bool wide = array.accessAlignment > array.elementBytes;
   if (wide && (generic.isInstantiation() || array.extents.back() * array.elementBytes % array.accessAlignment != 0))
     return;
+  const auto* sum = dyn_cast<BinaryOperator>(extent->IgnoreImplicit());
+  const auto* padding = sum != nullptr && sum->getOpcode() == BO_Add
+                            ? dyn_cast<IntegerLiteral>(sum->getRHS()->IgnoreImplicit())
+                            : nullptr;
+  if (padding != nullptr && padding->getLocation().isFileID()) {
+    array.rowLength = RowLength{unit.snippet(padding->getSourceRange()), false, padding->getValue().getZExtValue()};
+    return;
+  }
   const bool loose = bindsLooserThanSum(*extent);
   if (loose && extent->IgnoreImplicit()->getExprLoc().isMacroID()) return;
   array.rowLength = RowLength{unit.snippet(extent->getSourceRange()), loose};

@@ -27,7 +27,9 @@ std::optional<Fix> paddingFix(const Subject& subject, const ArrayVariable& array
     return std::nullopt;
   const RowLength& length = *array.rowLength;
   const std::string extent = length.bindsLoosely ? "(" + length.code.text + ")" : length.code.text;
-  return replaceText(length.code, fmt::format("{} + {}", extent, padding), "pad the rows", false);
+  const std::string padded =
+      length.padding ? std::to_string(*length.padding + padding) : fmt::format("{} + {}", extent, padding);
+  return replaceText(length.code, padded, "pad the rows", false);
 }
 
 void prescribe(Finding& finding, const AccessSite& site, const Subject& subject) {

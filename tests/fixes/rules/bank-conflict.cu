@@ -8,6 +8,12 @@ __global__ void plain(const float* in, float* out) { XY;
   __syncthreads();
   out[b + y * 32 + x] = t[x][y];
 }
+__global__ void padded(const float* in, float* out) { XY;
+  __shared__ float t[32][32 + 2];  // becomes: __shared__ float t[32][32 + 3];
+  t[y][x] = in[b + y * 32 + x];
+  __syncthreads();
+  out[b + y * 32 + x] = t[x][y];
+}
 __global__ void measured(const float* in, float* out) { XY;
   __shared__ float t[32][32];
   t[y][x] = in[b + y * 32 + x];
@@ -48,6 +54,7 @@ __global__ void full(const float* in, float* out) { XY;
 void run(float* a, float* o) {
   dim3 k(32, 32);
   plain<<<4096, k>>>(a, o);
+  padded<<<4096, k>>>(a, o);
   measured<<<4096, k>>>(a, o);
   firstRow<<<4096, k>>>(a, o);
   otherBuild<<<4096, k>>>(a, o);
