@@ -69,6 +69,7 @@ class DeviceWalker {
     const llvm::SaveAndRestore repeats(onlyBarriers_, onlyBarriers_ || repeated);
     const llvm::SaveAndRestore depth(depth_, depth_ + 1);
     const llvm::SaveAndRestore statement(statement_);
+    const llvm::SaveAndRestore rounded(rounded_, false);
     const GenericCode generic(unit_, function);
     const llvm::SaveAndRestore inside(generic_, &generic);
     if (!onlyBarriers_) {
@@ -208,7 +209,7 @@ class DeviceWalker {
 
   void visitRoot(const clang::Expr& expression, Use use) {
     if (expression.containsErrors() || expression.isTypeDependent()) return;
-    if (!onlyBarriers_) findPromotions(unit_, *generic_, expression, statement_, facts_.promotions);
+    if (!onlyBarriers_) findPromotions(unit_, *generic_, expression, statement_, false, facts_.promotions);
     visit(expression, use, nullptr);
   }
 
@@ -278,6 +279,7 @@ class DeviceWalker {
     const clang::Expr& expression = unwrapped(written);
     if (isa<UnaryExprOrTypeTraitExpr, LambdaExpr, PseudoObjectExpr>(expression) || expression.getType().isNull())
       return;
+    const llvm::SaveAndRestore rounded(rounded_, rounded_ || roundsToWhole(unit_, expression));
     const bool isAccess = isMemoryLvalue(expression) && !expression.getType()->isArrayType();
     if (isAccess) noteAccess(expression, use, false);
     const auto* binary = dyn_cast<BinaryOperator>(&expression);
@@ -296,6 +298,7 @@ class DeviceWalker {
       if (std::optional<MathCall> math = describeMath(unit_, *generic_, expression)) {
         math->statementLine = statement_.begin.line;
         math->variesByThread = variationOf(&expression) != 0;
+        math->rewritable &= !rounded_;
         facts_.mathCalls.push_back(std::move(*math));
       }
     }
@@ -330,6 +333,7 @@ class DeviceWalker {
   const GenericCode* generic_ = nullptr;  // of the function that is being read
   Range statement_;
   int depth_ = 0;
+  bool rounded_ = false;  // the expression being read goes into a whole number
   bool returnedEarly_ = false;
   bool onlyBarriers_ = false;  // a second visit to a function, this time under a guard or without one
 };

@@ -98,8 +98,9 @@ const Rule slow_math{
 square. `1 / sqrt(x)` is two slow operations where `rsqrt(x)` is one fast one. The cheap forms can differ in the last
 bits, and for -0 and infinities, so their fixes need `--unsafe-fixes`.
 
-A fix keeps the type of the result. There is none where the constant is a macro, a variable or a template parameter, or
-where a template argument decides a type. Code that also runs on the host gets no `rsqrt` or `exp10`.)",
+A fix keeps the type of the result. There is none where the constant is a macro, a variable or a template parameter,
+where a template argument decides a type, or where the statement rounds the result to a whole number. Code that also
+runs on the host gets no `rsqrt` or `exp10`.)",
              .bad = R"(__global__ void energy(const float* v, float* out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   float speed = v[i];

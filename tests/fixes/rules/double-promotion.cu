@@ -11,13 +11,15 @@ template <class T> __host__ __device__ T damp(T v) {
 __host__ __device__ float below(float v) { return v * 0.9999999999; }
 __host__ __device__ float tiny(float v) { return 1e-50 / v; }
 __host__ __device__ int bin(float v) { return v * 10.1; }
+__host__ __device__ float step(float v) { return floor(v * 10.3); }
+__host__ __device__ float narrowStep(float v) { return floorf(v * 10.7); }
 template <class T> __host__ __device__ T share(T v) { return v * 0.3; }
 
 __global__ void a(float* x) { x[blockIdx.x * 256 + threadIdx.x] = relax(x[blockIdx.x * 256 + threadIdx.x]); }
 __global__ void b(float* x) { x[blockIdx.x * 256 + threadIdx.x] = damp(x[blockIdx.x * 256 + threadIdx.x]); }
 __global__ void c(float* x) {
   float v = x[blockIdx.x * 256 + threadIdx.x];
-  x[blockIdx.x * 256 + threadIdx.x] = below(v) + tiny(v) + bin(v) + share(v);
+  x[blockIdx.x * 256 + threadIdx.x] = below(v) + tiny(v) + bin(v) + step(v) + narrowStep(v) + share(v);
 }
 void run(float* x) {
   a<<<4096, 256>>>(x);

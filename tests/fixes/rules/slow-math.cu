@@ -14,6 +14,9 @@ __device__ float inverse(float v) {
 }
 __host__ __device__ float configured(float v) { return powf(v, POWER); }
 __host__ __device__ float expanded(float v) { return CUBE(v); }
+__host__ __device__ int cut(float v) { return powf(2.0f, v); }
+__host__ __device__ float floored(float v) { return floorf(1 + powf(v, 3.0f)); }
+__host__ __device__ int added(int n, float v) { return n += powf(v, 4.0f); }
 namespace own {
 __device__ float rsqrtf(float v) { return 1.0f / sqrtf(v); }
 }
@@ -23,10 +26,12 @@ __global__ void a(float* x) { AT = square(AT); }
 __global__ void b(float* x, double* y) { y[blockIdx.x * 256 + threadIdx.x] = wide(AT); }
 __global__ void c(float* x) { AT = inverse(AT); }
 __global__ void d(float* x) { AT = configured(AT) + expanded(AT + 1) + own::rsqrtf(AT); }
+__global__ void e(float* x) { AT = cut(AT) + floored(AT) + added(3, AT); }
 void run(float* x, double* y) {
   a<<<4096, 256>>>(x);
   b<<<4096, 256>>>(x, y);
   c<<<4096, 256>>>(x);
   d<<<4096, 256>>>(x);
+  e<<<4096, 256>>>(x);
 }
 int main() { printf("%g %g %g %g\n", square(3), wide(1e30f), configured(2), expanded(2)); }
