@@ -7,6 +7,7 @@
 #include "analyzer/compile/files.h"
 #include "analyzer/model/job_json.h"
 #include "tuning/comparison.h"
+#include "tuning/private_header.h"
 
 namespace gpuadvise::tuning {
 namespace {
@@ -85,7 +86,16 @@ std::string FixChecker::whyUntried(const Finding& finding) {
   // A rule takes it that nothing else sees the constants and templates of the file that is compiled.
   const bool editsSource = std::ranges::any_of(
       finding.fix.value().edits, [&](const Edit& edit) { return files.contains(realPath(edit.range.begin.file)); });
-  return editsSource && files.size() > 1 ? "another file includes this source file" : "";
+  if (editsSource && files.size() > 1) return "another file includes this source file";
+  // Tuning changes a constant's value, which another user of it would take on without any sign.
+  const bool tunes = std::ranges::any_of(
+      rules_, [&](const RuleInfo* rule) { return rule->name == finding.rule && rule->category == Category::Tuning; });
+  for (const Edit& edit : finding.fix.value().edits) {
+    const std::string path = realPath(edit.range.begin.file);
+    if (tunes && !files.contains(path) && (files.size() > 1 || !isPrivateHeader(path, *files.begin())))
+      return "other files may use the constant in " + edit.range.begin.file;
+  }
+  return {};
 }
 
 std::set<std::string> FixChecker::kernelsChangedBy(const Finding& finding) {

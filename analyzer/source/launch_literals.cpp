@@ -38,8 +38,8 @@ void walkOperands(const Unit& unit, const Stmt* code, llvm::function_ref<void(co
 bool holdsSize(const Unit& unit, const VarDecl& variable) {
   const QualType type = variable.getType();
   if (!type->isArithmeticType() && identifierOf(type->getAsCXXRecordDecl()) != "dim3") return false;
-  return variable.isLocalVarDecl() || (variable.isFileVarDecl() && !variable.isExternallyVisible() &&
-                                       unit.sources().isInMainFile(variable.getLocation()));
+  return variable.isLocalVarDecl() ||
+         (variable.isFileVarDecl() && !variable.isExternallyVisible() && unit.isUserCode(variable.getLocation()));
 }
 
 /// The initialiser, and the statements that do nothing but assign the variable.
@@ -113,8 +113,8 @@ std::set<Location> literalsOwnedBy(const Unit& unit, const CUDAKernelCallExpr& l
     if (!isa<IntegerLiteral>(node)) continue;
     const SourceLocation place = node->getBeginLoc();
     const SourceLocation spelled = sources.getSpellingLoc(place);
-    if (place.isFileID() || (sources.isMacroBodyExpansion(place) && sources.isWrittenInMainFile(spelled) &&
-                             parts.holdAll(unit, unit.macroAt(place))))
+    if (place.isFileID() ||
+        (sources.isMacroBodyExpansion(place) && unit.isUserCode(spelled) && parts.holdAll(unit, unit.macroAt(place))))
       literals.insert(unit.locate(spelled));
   }
   return literals;

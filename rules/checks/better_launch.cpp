@@ -64,8 +64,9 @@ finding needs a predicted gain of 10% and of a microsecond, and is a note where 
 `--kernel NAME --sweep` prints every size.
 
 The fix is offered where the sizes are literals that reach this launch and nothing else, directly or through variables
-and macros that no other file can see. There is none for a grid that rounds down or a kernel with clusters. It needs
-`--unsafe-fixes`, as the sizes that were compared are samples.)",
+and macros that no other file can see. A header counts as such where it lies beside the source, and no other file of the
+run, or in or below that folder, includes it. There is no fix for a grid that rounds down or a kernel with clusters. It
+needs `--unsafe-fixes`, as the sizes that were compared are samples.)",
              .bad = R"(__global__ void scale(float* data, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) data[i] *= 2.0f;

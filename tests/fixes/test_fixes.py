@@ -156,6 +156,22 @@ class SeveralFiles(InFolder):
         self.assertIn("better-launch", [finding["rule"] for finding in self.fix(".", *H100, *UNSAFE)])
         self.assertEqual(header.read_text(), "constexpr int kThreads = 32;\n")
 
+    def test_a_block_size_is_edited_in_a_header_that_only_its_source_can_use(self):
+        text = SCALE + "void run(float* d) { a<<<(1 << 24) / THREADS, THREADS>>>(d, 1 << 24); }\n"
+        self.write("src/a.cu", '#include "h.cuh"\n' + text)
+        header = self.write("src/h.cuh", "#define THREADS 32\n")
+        self.assertIn("+#define THREADS 256", self.diff("src/a.cu", *H100))
+
+        host = self.write("src/host/gold.cpp", '#include "../h.cuh"\nint sums[THREADS];\n')
+        self.assertEqual(self.diff("src/a.cu", *H100), "")
+        host.unlink()
+
+        self.write("other/b.cu", '#include "../src/h.cuh"\nint sums[THREADS];\n')
+        self.assertEqual(self.diff(".", *H100), "")
+
+        header.rename(self.folder / "h.cuh")
+        self.assertEqual(self.diff("src/a.cu", "-I.", *H100), "")
+
     def test_a_block_size_stays_where_another_file_includes_the_source(self):
         text = "const int kThreads = 32;\n" + SCALE
         text += "void run(float* d) { a<<<(1 << 24) / kThreads, kThreads>>>(d, 1 << 24); }\n"
