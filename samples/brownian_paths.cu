@@ -1,9 +1,9 @@
 // Brownian paths: why doesn't shared memory help?
 //
-// One thread walks each path, and the prices are stored [step][path]. In `simulate` every thread takes the same square
-// root, each step loads what the last one stored, and the rows start inside a sector unless PATHS is a multiple of 4.
-// Shared memory cures only the reload, which a register does better. The pageable copies take far longer than any of
-// the kernels.
+// One thread walks each path of a geometric Brownian motion, and the prices are stored [step][path]. In `simulate`
+// every thread takes the same square root, each step loads what the last one stored, and the rows start inside a sector
+// unless PATHS is a multiple of 4. Shared memory cures only the reload, which a register does better. The pageable
+// copies take far longer than any of the kernels.
 #include <cmath>
 #include <vector>
 
@@ -16,8 +16,9 @@
 constexpr int kSteps = 7;
 constexpr int kBlock = 64;
 constexpr double kStart = 100.0;
-constexpr double kDrift = 0.05;
+constexpr double kRate = 0.05;
 constexpr double kVolatility = 0.2;
+constexpr double kDrift = kRate - kVolatility * kVolatility / 2;
 
 __constant__ int paths;
 __constant__ int steps;
@@ -31,7 +32,7 @@ __global__ void simulate(double* price, const double* noise) {
   for (int t = 0; t < steps; ++t) {
     const double shock = kVolatility * sqrt(dt[t]) * noise[t * paths + p];
     const double last = price[t * paths + p];
-    price[(t + 1) * paths + p] = last * (1.0 + kDrift * dt[t] + shock);
+    price[(t + 1) * paths + p] = last * exp(kDrift * dt[t] + shock);
   }
 }
 
@@ -47,7 +48,7 @@ __global__ void simulateShared(double* price, const double* noise) {
   __syncthreads();
   for (int t = 0; t < steps; ++t) {
     const double shock = kVolatility * sqrt(dt[t]) * tile[t + 1][threadIdx.x];
-    tile[t + 1][threadIdx.x] = tile[t][threadIdx.x] * (1.0 + kDrift * dt[t] + shock);
+    tile[t + 1][threadIdx.x] = tile[t][threadIdx.x] * exp(kDrift * dt[t] + shock);
   }
   __syncthreads();
   for (int t = 0; t <= steps; ++t) {
@@ -63,7 +64,7 @@ __global__ void simulateHoisted(double* price, const double* noise) {
   for (int t = 0; t < steps; ++t) {
     const double shock = kVolatility * rootDt[t] * noise[t * paths + p];
     const double last = price[t * paths + p];
-    price[(t + 1) * paths + p] = last * (1.0 + kDrift * dt[t] + shock);
+    price[(t + 1) * paths + p] = last * exp(kDrift * dt[t] + shock);
   }
 }
 
@@ -76,7 +77,7 @@ __global__ void simulatePitched(double* price, size_t priceRow, const double* no
   price[p] = value;
   for (int t = 0; t < steps; ++t) {
     const double shock = kVolatility * rootDt[t] * noise[t * noiseRow + p];
-    value *= 1.0 + kDrift * dt[t] + shock;
+    value *= exp(kDrift * dt[t] + shock);
     price[(t + 1) * priceRow + p] = value;
   }
 }
@@ -87,7 +88,7 @@ static void expectPrices(const std::vector<double>& prices, const std::vector<do
   for (size_t p = 0; p < PATHS; ++p) {
     double value = kStart;
     for (size_t t = 0; t < kSteps; ++t) {
-      value *= 1.0 + kDrift * lengths[t] + kVolatility * std::sqrt(lengths[t]) * noise[t * PATHS + p];
+      value *= std::exp(kDrift * lengths[t] + kVolatility * std::sqrt(lengths[t]) * noise[t * PATHS + p]);
       correct &= std::fabs(prices[(t + 1) * PATHS + p] - value) < 1e-9;
     }
   }
