@@ -37,6 +37,17 @@ void leaveUnchecked(const Subject& subject, std::string reason, std::optional<Lo
   subject.unchecked->push_back({"", std::move(reason), std::move(location)});
 }
 
+std::optional<Severity> judge(const Subject& subject, Claim claim, Evidence evidence, std::string_view what,
+                              std::optional<Location> location) {
+  const std::optional<Severity> severity = severityOf(claim, evidence);
+  if (!severity) leaveUnchecked(subject, fmt::format("{} at values that were only assumed", what), std::move(location));
+  return severity;
+}
+
+std::optional<Severity> judgeFailedLaunch(const Subject& subject, Evidence values) {
+  return judge(subject, Claim::FailedLaunch, values | subject.launch->evidence.path, "the launch fails");
+}
+
 void leaveDataAddresses(const Subject& subject, Space space) {
   for (const AccessSite& site : subject.launch->run.sites) {
     if (site.space == space && site.basis == Basis::Unknown && !site.inLibrary)
@@ -127,20 +138,6 @@ std::string awkwardNames(const LaunchAnalysis& launch) {
       names.push_back("'" + value.name + "'");
   }
   return names.empty() ? "the size" : fmt::to_string(fmt::join(names, " or "));
-}
-
-std::optional<Severity> failureSeverity(const Subject& subject, const std::vector<Value>& values) {
-  bool known = true;
-  bool madeUp = false;
-  for (const Value& value : values) {
-    known &= value->known.has_value();
-    visit(value, [&](const Expr& node) {
-      madeUp |= node.op == Op::Symbol && (node.kind == SymbolKind::Size || node.kind == SymbolKind::Real);
-      return !node.known;
-    });
-  }
-  if (!known && (madeUp || !subject.launch->inSource)) return std::nullopt;
-  return known && !subject.launch->undecided ? Severity::Error : Severity::Warning;
 }
 
 StatementProfile statementsIn(const Profile& profile, const std::string& file, int firstLine, int lastLine) {

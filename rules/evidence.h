@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "analyzer/model/text.h"
+#include "rules/severity.h"
 #include "rules/worth.h"
 
 // What the rules share in finding their evidence and wording it.
@@ -18,7 +19,14 @@ Finding& report(Findings& findings, Severity severity, const AccessSite& site, s
 /// Says that the rule could not judge all of the launch. The first place is kept for each reason.
 void leaveUnchecked(const Subject& subject, std::string reason, std::optional<Location> location = std::nullopt);
 
-/// Says so of the accesses to `space` whose addresses depend on data.
+/// The severity of a claim. Where it has none, the claim is left unchecked; `what` words it: "the launch fails".
+std::optional<Severity> judge(const Subject& subject, Claim claim, Evidence evidence, std::string_view what,
+                              std::optional<Location> location = std::nullopt);
+
+/// The same for a launch that passes a limit by values with this evidence.
+std::optional<Severity> judgeFailedLaunch(const Subject& subject, Evidence values);
+
+/// Leaves unchecked the accesses to `space` whose addresses depend on data.
 void leaveDataAddresses(const Subject& subject, Space space);
 
 using Sites = std::vector<const AccessSite*>;
@@ -74,11 +82,6 @@ void noteAssumptions(Finding& finding, const Run& run);
 
 /// "'n'", or "'rows' or 'cols'": the assumed sizes that differ in the awkward run.
 std::string awkwardNames(const LaunchAnalysis& launch);
-
-inline constexpr const char* kFailsIfAssumed = "the launch fails at values that were only assumed";
-
-/// How sure a launch failure that follows from `values` is. Empty where it rests on a size that was made up.
-std::optional<Severity> failureSeverity(const Subject& subject, const std::vector<Value>& values);
 
 /// The executed statements from the first line to the last, added up.
 StatementProfile statementsIn(const Profile& profile, const std::string& file, int firstLine, int lastLine);

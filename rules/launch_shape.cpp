@@ -41,7 +41,7 @@ bool looksSwapped(const LaunchAnalysis& launch) {
   if (namesBlockSize(first) && namesGridSize(second)) return true;
   if (!dividesBy(site.block[0], site.grid[0])) return false;
   // Dividing the work among a fixed number of blocks is legitimate while the result is a sensible block.
-  const bool isSensible = !launch.blockAssumed && volume(launch.run.block) <= 1024;
+  const bool isSensible = !launch.evidence.block.isAssumed() && volume(launch.run.block) <= 1024;
   return namesBlockSize(first) || (!isSensible && !(namesGridSize(first) && namesBlockSize(second)));
 }
 

@@ -42,9 +42,9 @@ const AccessSite* raceBehindMissingBarrier(const Run& run) {
   return nullptr;
 }
 
-Severity raceSeverity(const Subject& subject) {
+Evidence raceEvidence(const Subject& subject) {
   const bool isFlat = !subject.kernel->code.readsThreadIndex[1] && !subject.launch->run.profile.barriers.empty();
-  return !subject.launch->blockAssumed || isFlat ? Severity::Warning : Severity::Note;
+  return groundIf(!isFlat, subject.launch->evidence.block);
 }
 
 }  // namespace gpuadvise::rules

@@ -18,6 +18,6 @@ std::vector<SiteRace> firstRaces(const Run& run, bool insideWarp);
 const AccessSite* raceBehindMissingBarrier(const Run& run);
 
 /// A race rests on the block's shape. An assumed one is trusted only in one dimension.
-Severity raceSeverity(const Subject& subject);
+Evidence raceEvidence(const Subject& subject);
 
 }  // namespace gpuadvise::rules

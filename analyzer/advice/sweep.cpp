@@ -106,7 +106,7 @@ class Sweep {
     if (freedom_.cooperates && std::ranges::count(reshaper_.variation().dimensions, true) > 1) {
       return "the block's shape is tied: its threads work together";
     }
-    if (freedom_.cooperates && launch_.sharedAssumed)
+    if (freedom_.cooperates && launch_.evidence.sharedBytes.isAssumed())
       return "the size of its shared memory is not known, so no other block could be checked";
     return {};
   }

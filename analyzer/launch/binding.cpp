@@ -45,10 +45,8 @@ warp::LaunchInput bindLaunch(const ptx::Program& program, const SourceFacts& sou
     for (const Field& field : *fields) {
       if (isLeftOpen(field, useOf(program, index, field))) continue;
       const std::uint64_t bits = bitsOf(field, evaluate(field.value));
-      const bool isPointer = field.kind == FieldKind::Pointer;
-      data.data.push_back({field.offset, field.bytes, bits,
-                           !field.value->known && (!isPointer || !assumedLeaves({field.value}).empty())});
-      if (!isPointer || bits == 0) continue;
+      data.data.push_back({field.offset, field.bytes, bits, evidenceOf(field)});
+      if (field.kind != FieldKind::Pointer || bits == 0) continue;
       data.data.back().pointerName = field.name;
       const std::int64_t object = objectAt(static_cast<std::int64_t>(bits));
       warp::Buffer& buffer = input.buffers.try_emplace(object, warp::Buffer{field.name}).first->second;

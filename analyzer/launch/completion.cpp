@@ -119,8 +119,9 @@ void completeVariable(const DeviceVariable& variable, Fields& fields) {
   }
 }
 
-void giveSize(std::array<Value, 3>& size, const Dim3& given) {
-  for (int dimension = 0; dimension < 3; ++dimension) size[dimension] = makeConstant(given[dimension], kUnsignedType);
+void giveSize(std::array<Value, 3>& size, const Dim3& given, Ground giver) {
+  for (int dimension = 0; dimension < 3; ++dimension)
+    size[dimension] = withEvidence(makeConstant(given[dimension], kUnsignedType), giver);
 }
 
 bool uses(const Value& value, const Expr& wanted) {
@@ -129,11 +130,11 @@ bool uses(const Value& value, const Expr& wanted) {
   return found;
 }
 
-void giveBlock(const Dim3& block, LaunchSite& site) {
+void giveBlock(const Dim3& block, Ground giver, LaunchSite& site) {
   std::map<const Expr*, Value> replacements;
   for (int dimension = 0; dimension < 3; ++dimension) {
     const Expr& old = origin(*site.block[dimension]);
-    const Value given = makeConstant(block[dimension], old.type);
+    const Value given = withEvidence(makeConstant(block[dimension], old.type), giver);
     if (uses(site.grid[dimension], old)) replacements.try_emplace(&old, given);
     if (replacements.contains(&old) && replacements[&old]->known == given->known) continue;
     // A grid that does not follow the block is taken to cover the same threads.
@@ -143,7 +144,7 @@ void giveBlock(const Dim3& block, LaunchSite& site) {
     if (uses(site.sharedBytes, old) && !uses(site.grid[dimension], old)) replacements.try_emplace(&old, given);
   }
   substitute(site, std::move(replacements));
-  giveSize(site.block, block);
+  giveSize(site.block, block, giver);
 }
 
 }  // namespace
@@ -154,11 +155,11 @@ LaunchSite assumeLaunch(const ptx::Program& program, const KernelFacts& facts, s
   const bool isFlat = (program.specialsRead & ptx::kOnBlock) == ptx::onBlock(0) &&
                       std::ranges::none_of(program.inputs, &ptx::InputUse::multiplied);
   for (int dimension = 0; dimension < 3; ++dimension) {
-    site.block[dimension] = makeSymbol("block", kUnsignedType, SymbolKind::Fixed, block[dimension]);
+    site.block[dimension] = makeStandIn("block", kUnsignedType, block[dimension]);
     const std::optional<std::int64_t> stride = blockStride(program, dimension);
     const Number extent = dimension == 2 ? 16 : isFlat && stride ? kSide * kSide : kSide;
-    const Value covered = makeSymbol("grid", kUnsignedType, SymbolKind::Fixed,
-                                     (program.specialsRead & ptx::onBlock(dimension)) != 0 ? extent : 1);
+    const Value covered =
+        makeStandIn("grid", kUnsignedType, (program.specialsRead & ptx::onBlock(dimension)) != 0 ? extent : 1);
     const Value step = stride == 0 ? site.block[dimension]
                                    : makeConstant(std::max<std::int64_t>(1, stride.value_or(1)), kUnsignedType);
     const Value rounded = makeOp(Op::Sub, kUnsignedType,
@@ -169,9 +170,8 @@ LaunchSite assumeLaunch(const ptx::Program& program, const KernelFacts& facts, s
     return program.module->variables[index].isExtern &&
            program.module->variables[index].space == ptx::StateSpace::Shared;
   });
-  site.sharedBytes = usesDynamicShared
-                         ? makeSymbol("dynamic_shared_bytes", kSizeType, SymbolKind::Fixed, 4 * volume(block))
-                         : makeConstant(0, kSizeType);
+  site.sharedBytes = usesDynamicShared ? makeStandIn("dynamic_shared_bytes", kSizeType, 4 * volume(block))
+                                       : makeConstant(0, kSizeType);
   return site;
 }
 
@@ -203,7 +203,7 @@ void completeSite(const ptx::Program& program, const SourceFacts& source, Launch
   site.variables = std::move(variables);
 }
 
-std::set<std::string> applyOverrides(const Overrides& overrides, LaunchSite& site) {
+std::set<std::string> applyOverrides(const Overrides& overrides, Ground giver, LaunchSite& site) {
   std::set<std::string> found;
   std::map<const Expr*, Value> replacements;
   const auto give = [&](const std::string& name, const Expr& node) {
@@ -211,7 +211,7 @@ std::set<std::string> applyOverrides(const Overrides& overrides, LaunchSite& sit
     if (given == overrides.values.end()) return false;
     // The value is replaced where it starts, so that everything made from it follows.
     const Expr& start = origin(node);
-    replacements.try_emplace(&start, makeConstant(given->second, start.type, name));
+    replacements.try_emplace(&start, withEvidence(makeConstant(given->second, start.type, name), giver));
     found.insert(name);
     return true;
   };
@@ -227,8 +227,8 @@ std::set<std::string> applyOverrides(const Overrides& overrides, LaunchSite& sit
   for (const Value& value : values) visit(value, [&](const Expr& node) { return !give(node.name, node); });
   if (!replacements.empty()) substitute(site, std::move(replacements));
 
-  if (overrides.block) giveBlock(*overrides.block, site);
-  if (overrides.grid) giveSize(site.grid, *overrides.grid);
+  if (overrides.block) giveBlock(*overrides.block, giver, site);
+  if (overrides.grid) giveSize(site.grid, *overrides.grid, giver);
   return found;
 }
 

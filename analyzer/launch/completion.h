@@ -13,6 +13,6 @@ LaunchSite assumeLaunch(const ptx::Program& program, const KernelFacts& facts, s
 void completeSite(const ptx::Program& program, const SourceFacts& source, LaunchSite& site);
 
 /// Applies what the user gave. Returns the names among `overrides.values` that were found.
-std::set<std::string> applyOverrides(const Overrides& overrides, LaunchSite& site);
+std::set<std::string> applyOverrides(const Overrides& overrides, Ground giver, LaunchSite& site);
 
 }  // namespace gpuadvise

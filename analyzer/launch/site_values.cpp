@@ -59,16 +59,27 @@ bool isLeftOpen(const Field& field, const ptx::InputUse* use) {
   return field.kind == FieldKind::Real || (isFlag && source.op == Op::Symbol && source.number == 0);
 }
 
-std::vector<Value> steeringValues(const ptx::Program& program, const LaunchSite& site) {
-  std::vector<Value> values;
+Evidence evidenceOf(const Field& field) {
+  const bool isPlainPointer = field.kind == FieldKind::Pointer && assumedLeaves({field.value}).empty();
+  return isPlainPointer ? field.value->evidence.assumedAs({}) : field.value->evidence;
+}
+
+std::vector<const Field*> steeringFields(const ptx::Program& program, const LaunchSite& site) {
+  std::vector<const Field*> steering;
   for (const int variable : program.variables) {
     const Fields* fields = fieldsFor(site, program.module->variables[variable]);
     if (fields == nullptr) continue;
     for (const Field& field : *fields) {
       const ptx::InputUse* use = useOf(program, variable, field);
-      if (use != nullptr && use->steers && field.value && field.kind != FieldKind::Real) values.push_back(field.value);
+      if (use != nullptr && use->steers && field.value && field.kind != FieldKind::Real) steering.push_back(&field);
     }
   }
+  return steering;
+}
+
+std::vector<Value> steeringValues(const ptx::Program& program, const LaunchSite& site) {
+  std::vector<Value> values;
+  for (const Field* field : steeringFields(program, site)) values.push_back(field->value);
   return values;
 }
 

@@ -14,7 +14,11 @@ const ptx::InputUse* useOf(const ptx::Program& program, int variable, const Fiel
 /// Whether the executor should take a field as unknown, and so visit both sides of any branch on it.
 bool isLeftOpen(const Field& field, const ptx::InputUse* use);
 
-/// The values that decide the kernel's addresses and branches.
+/// A caller's pointer is no assumption by itself, but an offset from it may be one.
+Evidence evidenceOf(const Field& field);
+
+/// The fields that decide the kernel's addresses and branches, and their values.
+std::vector<const Field*> steeringFields(const ptx::Program& program, const LaunchSite& site);
 std::vector<Value> steeringValues(const ptx::Program& program, const LaunchSite& site);
 
 std::vector<Value> shapeValues(const LaunchSite& site);

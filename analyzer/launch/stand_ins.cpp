@@ -161,11 +161,25 @@ std::vector<const Expr*> assumedSizes(const std::vector<Value>& values, const La
   return sizes;
 }
 
-}  // namespace
-
 bool guardsHold(const LaunchSite& site, const Bindings& bindings) {
   Evaluator evaluate(bindings);
   return std::ranges::all_of(site.guards, [&](const Value& guard) { return evaluate(guard) != 0; });
+}
+
+void bindGuardSymbols(const LaunchSite& site, Bindings& bindings) {
+  for (const Expr* symbol : symbolsIn(site.guards))
+    bindings.try_emplace(symbol, symbol->kind == SymbolKind::Size ? 1024 : symbol->number);
+}
+
+}  // namespace
+
+bool guardsCanHold(const LaunchSite& site) {
+  Bindings bindings;
+  bindGuardSymbols(site, bindings);
+  std::vector<Requirement> requirements;
+  for (const Value& guard : site.guards) addGuard(guard, true, requirements);
+  repair(requirements, bindings);
+  return guardsHold(site, bindings);
 }
 
 Bindings chooseStandIns(const ptx::Program& program, const LaunchSite& site, const LaunchLimits& limits) {
@@ -203,8 +217,7 @@ Bindings chooseStandIns(const ptx::Program& program, const LaunchSite& site, con
   while (setSizes(size) > kMostThreads && size > 16 && !symbolsIn({site.grid.begin(), site.grid.end()}).empty())
     size /= 4;
 
-  for (const Expr* symbol : symbolsIn(site.guards))
-    bindings.try_emplace(symbol, symbol->kind == SymbolKind::Size ? 1024 : symbol->number);
+  bindGuardSymbols(site, bindings);
   for (const Fields& fields : site.arguments) {
     for (const Field& field : fields) {
       for (const Expr* symbol : symbolsIn({field.value}))

@@ -20,7 +20,8 @@ Bindings chooseStandIns(const ptx::Program& program, const LaunchSite& site, con
 /// The largest sizes at which the site's grid is no larger than a recorded one.
 Bindings fitToGrid(const LaunchSite& site, Bindings bindings, const Dim3& grid);
 
-bool guardsHold(const LaunchSite& site, const Bindings& bindings);
+/// Whether any values were found under which the site's guards hold. No name has a part in the search.
+bool guardsCanHold(const LaunchSite& site);
 
 /// The same with sizes that no block divides. Empty where no size is assumed.
 std::optional<Bindings> awkwardStandIns(const ptx::Program& program, const LaunchSite& site, const Bindings& round);

@@ -50,15 +50,23 @@ struct BreakingSize {
   std::int64_t value = 0;
 };
 
+/// What each part of a launch rests on.
+struct LaunchEvidence {
+  Evidence grid;
+  Evidence block;
+  Evidence sharedBytes;
+  Evidence arguments;  // those that decide an address or a branch
+  Evidence path;       // that the host gets there
+
+  Evidence sizes() const { return grid | arguments; }
+  Evidence all() const { return grid | block | sharedBytes | arguments | path; }
+};
+
 struct LaunchAnalysis {
   std::shared_ptr<const LaunchSite> site;
   bool inSource = false;  // false: assumed, given by the user or taken from a recording
-  bool gridAssumed = false;
-  bool blockAssumed = false;
-  bool sharedAssumed = false;
-  bool argumentsAssumed = false;
+  LaunchEvidence evidence;
   std::optional<std::int64_t> optedInBytes;  // what cudaFuncSetAttribute allows; the most, where it is not known
-  bool undecided = false;                    // a condition on the way to it may rule it out
   std::vector<std::string> assumed;
   Run run;                     // with round stand-ins
   std::optional<Run> awkward;  // with sizes that nothing divides, where any is assumed
@@ -66,11 +74,6 @@ struct LaunchAnalysis {
   Occupancy occupancy;
   Tuning tuning;
   std::vector<Unchecked> unchecked;  // what was skipped outside the executor
-
-  /// Whether what the executor saw follows from the source alone.
-  bool proved() const {
-    return inSource && !gridAssumed && !blockAssumed && !sharedAssumed && !argumentsAssumed && !undecided;
-  }
 };
 
 /// What a kernel's PTX shows without being run.
@@ -92,10 +95,12 @@ struct KernelAnalysis {
   Range nameRange;
   bool library = false;
   const KernelFacts* facts = nullptr;  // never null; empty where Clang could not read the kernel
-  bool nvccCode = true;                // false: the PTX is Clang's, so nothing in it proves an error
+  Evidence codeEvidence;               // an estimate where the PTX is Clang's
   Resources resources;
   CodeFacts code;
   std::vector<LaunchAnalysis> launches;
+
+  Evidence resourceEvidence() const { return groundIf(resources.source == ResourceSource::Estimate, Ground::Estimate); }
 };
 
 /// One file on one architecture.

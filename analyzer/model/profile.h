@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/evidence.h"
 #include "analyzer/model/report.h"
 
 // What the warp executor counted. Counts are weighted up to the whole launch.
@@ -74,7 +75,7 @@ struct AccessProfile {
   Counts counts;
   Basis basis = Basis::NotReached;
   std::string reason;
-  bool addressAssumed = false;  // an assumed value feeds the address
+  Evidence addressEvidence;  // of the values that feed the address
 
   std::int64_t object = 0;  // what it goes into, as in objectAt; 0 where that is not known
   std::string base;         // that object's name in the kernel

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <span>
 
 namespace gpuadvise {
 namespace {
@@ -90,8 +89,10 @@ std::optional<Number> fold(const Expr& expr) {
 Value finish(Expr expr) {
   for (const Value& operand : expr.operands) expr.depth = std::max(expr.depth, operand->depth + 1);
   expr.known = fold(expr);
+  expr.evidence = evidenceOf(expr.operands);
+  if (expr.known) expr.evidence = expr.evidence.assumedAs({});
   if (expr.depth <= kMaxDepth) return std::make_shared<const Expr>(std::move(expr));
-  if (expr.known) return makeConstant(*expr.known, expr.type);
+  if (expr.known) return withEvidence(makeConstant(*expr.known, expr.type), expr.evidence);
   return makeSymbol(expr.name.empty() ? "a computed value" : expr.name, expr.type, SymbolKind::Size);
 }
 
@@ -109,7 +110,30 @@ Value makeSymbol(std::string name, NumberType type, SymbolKind kind, Number stan
                                            .number = standIn,
                                            .kind = kind,
                                            .name = std::move(name),
-                                           .range = std::move(range)});
+                                           .range = std::move(range),
+                                           .evidence = kind == SymbolKind::Fixed ? Ground::Default : Ground::StandIn});
+}
+
+Value makeStandIn(std::string name, NumberType type, Number number, Range range) {
+  return withEvidence(makeSymbol(std::move(name), type, SymbolKind::Fixed, number, std::move(range)), Ground::StandIn);
+}
+
+Value withEvidence(const Value& leaf, Evidence evidence) {
+  auto copy = std::make_shared<Expr>(*leaf);
+  copy->evidence = evidence;
+  return copy;
+}
+
+Value withProvenance(const Value& leaf, Provenance provenance) {
+  auto copy = std::make_shared<Expr>(*leaf);
+  copy->provenance = provenance;
+  return copy;
+}
+
+Evidence evidenceOf(std::span<const Value> values) {
+  Evidence joined;
+  for (const Value& value : values) joined |= value->evidence;
+  return joined;
 }
 
 Value makeNamed(std::string name, Range range, const Value& value) {

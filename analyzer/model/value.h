@@ -5,9 +5,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "analyzer/model/evidence.h"
 #include "analyzer/model/geometry.h"
 
 // Host values as small expressions, so that a launch can be worked out again for another block or another size.
@@ -54,6 +56,13 @@ enum class SymbolKind {
   Pointer,  // `number`: the aligned start of a buffer of its own
 };
 
+/// Where a Symbol's value comes from at run time.
+enum class Provenance {
+  Unknown,  // a query of the card, a call that was not followed, or memory that either may have written
+  Caller,   // a parameter of a function that nothing in the file calls
+  Input,    // the command line or a file
+};
+
 struct Expr;
 using Value = std::shared_ptr<const Expr>;
 
@@ -63,10 +72,12 @@ struct Expr {
   std::vector<Value> operands;
   Number number = 0;  // of a Constant, or a Symbol's stand-in
   SymbolKind kind = SymbolKind::Size;
+  Provenance provenance = Provenance::Unknown;
   std::string name;  // of a Symbol, a Named variable, or the macro that spells a Constant
   Range range;       // where it is set or spelled; empty for most operators
 
   std::optional<Number> known;  // set where no Symbol decides it
+  Evidence evidence;            // assumed exactly where it is not known
   int depth = 0;
 };
 
@@ -76,6 +87,15 @@ Value makeNamed(std::string name, Range range, const Value& value);
 Value makeOp(Op op, NumberType type, std::vector<Value> operands, Range range = {});
 Value makeNot(const Value& condition);
 Value convert(const Value& value, NumberType type);
+
+/// A Fixed symbol whose number is made up, and no default of the program's.
+Value makeStandIn(std::string name, NumberType type, Number number, Range range = {});
+
+/// Copies of a new constant or symbol.
+Value withEvidence(const Value& leaf, Evidence evidence);
+Value withProvenance(const Value& leaf, Provenance provenance);
+
+Evidence evidenceOf(std::span<const Value> values);
 
 /// The node under any names and conversions.
 const Expr& origin(const Expr& value);

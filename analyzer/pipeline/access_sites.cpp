@@ -97,7 +97,7 @@ void merge(AccessSite& site, const AccessProfile& access) {
   site.bytesPerLane = std::max(site.bytesPerLane, access.bytesPerLane);
   site.inLoop |= access.inLoop;
   site.dynamicIndex |= access.dynamicIndex;
-  site.addressAssumed |= access.addressAssumed;
+  site.addressEvidence |= access.addressEvidence;
   site.lowestOffset = std::min(site.lowestOffset, access.lowestOffset);
   site.highestOffset = std::max(site.highestOffset, access.highestOffset);
   // Unrolled copies show the step of the loop as it was written.

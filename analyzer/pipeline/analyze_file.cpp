@@ -98,7 +98,7 @@ class FileAnalyzer {
           .nameRange = facts != nullptr ? facts->nameRange : Range{module.innermostLocation(function.position)},
           .library = facts == nullptr && !module.isInUserCode(function.position),
           .facts = facts != nullptr ? facts : &kNoFacts,
-          .nvccCode = compiled.nvccCode};
+          .codeEvidence = groundIf(!compiled.nvccCode, Ground::Estimate)};
       kernel.nameRange.begin.column = std::max(kernel.nameRange.begin.column, 1);
       if (!isSelected(job_.kernelGlob, kernel)) continue;
       places.settleFor(*kernel.facts);

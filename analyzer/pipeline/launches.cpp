@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SmallVector.h>
-#include <llvm/ADT/StringRef.h>
-#include <llvm/Support/Regex.h>
 
 #include "analyzer/advice/tune.h"
 #include "analyzer/launch/binding.h"
 #include "analyzer/launch/completion.h"
+#include "analyzer/launch/launch_evidence.h"
 #include "analyzer/launch/site_values.h"
 #include "analyzer/launch/stand_ins.h"
 #include "analyzer/model/kernel_name.h"
@@ -25,29 +23,10 @@ bool allKnown(const std::array<Value, 3>& size) {
   return llvm::all_of(size, [](const Value& side) { return side->known.has_value(); });
 }
 
-/// Whether an open condition concerns what the card can do, or a value that the launch is made of.
-bool bearsOnLaunch(const LaunchSite& site) {
-  static const llvm::Regex kAboutCard(
-      "(^|[^a-z])(cc|sm)([^a-z]|$)|arch|major|capab|smem|shared|shmem|max_?thread|num_?regs|occupancy",
-      llvm::Regex::IgnoreCase);
-  std::set<const Expr*> parts;
-  for (const Value& value : shapeValues(site))
-    visit(value, [&](const Expr& node) { return parts.insert(&node).second; });
-  bool bears = false;
-  for (const Value& guard : site.guards) {
-    visit(guard, [&](const Expr& node) {
-      bears |= (node.op == Op::Named && node.known && parts.contains(&node)) ||
-               (!node.known && !node.name.empty() && kAboutCard.match(node.name));
-      return !bears && !node.known;
-    });
-  }
-  return bears;
-}
-
 std::vector<std::string> assumedNames(const LaunchAnalysis& launch, const std::vector<Value>& values) {
   std::vector<std::string> names;
-  if (launch.gridAssumed) names.emplace_back("grid");
-  if (launch.blockAssumed) names.emplace_back("block");
+  if (launch.evidence.grid.isAssumed()) names.emplace_back("grid");
+  if (launch.evidence.block.isAssumed()) names.emplace_back("block");
   for (const Expr* leaf : assumedLeaves(values)) {
     if (!leaf->name.empty() && !llvm::is_contained(names, leaf->name)) names.push_back(leaf->name);
   }
@@ -96,7 +75,7 @@ class LaunchAnalyzer {
 
   void add(LaunchSite site, const Overrides& overrides) {
     completeSite(program_, *target_.source, site);
-    const std::set<std::string> given = applyOverrides(overrides, site);
+    const std::set<std::string> given = applyOverrides(overrides, Ground::User, site);
     if (llvm::any_of(site.guards, [](const Value& guard) { return guard->known == 0; })) return;
     bool observed = false;
     if (!allKnown(site.grid) || !allKnown(site.block) || !site.sharedBytes->known) {
@@ -123,11 +102,12 @@ class LaunchAnalyzer {
 
   // The recorded grid also shows how large the sizes behind it must have been.
   void addObserved(LaunchSite site, const ObservedLaunch& shape, const std::set<std::string>& given) {
-    applyOverrides({.block = allKnown(site.block) ? std::nullopt : std::optional(shape.block)}, site);
+    applyOverrides({.block = allKnown(site.block) ? std::nullopt : std::optional(shape.block)}, Ground::Recording,
+                   site);
     const Bindings bindings = fitToGrid(site, chooseStandIns(program_, site, limitsFor(site)), shape.grid);
     const LaunchSite before = site;  // owns the nodes that `bindings` names
-    applyOverrides({.grid = shape.grid}, site);
-    site.sharedBytes = makeConstant(shape.dynamicSharedBytes, kSizeType);
+    applyOverrides({.grid = shape.grid}, Ground::Recording, site);
+    site.sharedBytes = withEvidence(makeConstant(shape.dynamicSharedBytes, kSizeType), Ground::Recording);
     analyze(std::move(site), given, bindings);
   }
 
@@ -188,17 +168,12 @@ class LaunchAnalyzer {
     const LaunchSite& site = *launch.site;
     const LaunchLimits limits = limitsFor(site);
     const Bindings round = fitted ? *std::move(fitted) : chooseStandIns(program_, site, limits);
-    const std::vector<Value> steering = steeringValues(program_, site);
     std::vector<Value> values = shapeValues(site);
-    llvm::append_range(values, steering);
+    llvm::append_range(values, steeringValues(program_, site));
     if (!isNew(site, round, values)) return;
 
     launch.inSource = site.code.range.endLine > 0;
-    launch.gridAssumed = !allKnown(site.grid);
-    launch.blockAssumed = !allKnown(site.block);
-    launch.sharedAssumed = !site.sharedBytes->known;
-    launch.argumentsAssumed = !assumedLeaves(steering).empty();
-    launch.undecided = !guardsHold(site, round) || bearsOnLaunch(site);
+    launch.evidence = evidenceOfLaunch(program_, site);
     launch.optedInBytes = optedInBytes(site);
     launch.assumed = assumedNames(launch, values);
     launch.run = run(site, round, values, given, true);

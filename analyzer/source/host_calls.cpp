@@ -76,9 +76,10 @@ Value HostInterpreter::enter(const FunctionDecl& function, const Call* call, con
       initialise(address, type, *call->arguments[at], unit_.isUserCode(parameter->getLocation()) ? name : "");
     } else if (unit_.numberType(type) && !type->isReferenceType()) {
       const bool countsArguments = function.isMain() && at == 0;
-      memory_.write(
-          address, unit_.sizeOf(type),
-          countsArguments ? makeSymbol(name, kIntType, SymbolKind::Fixed, 1, range) : unknownOfType(type, name, range));
+      memory_.write(address, unit_.sizeOf(type),
+                    countsArguments
+                        ? withProvenance(makeSymbol(name, kIntType, SymbolKind::Fixed, 1, range), Provenance::Input)
+                        : withProvenance(unknownOfType(type, name, range), Provenance::Caller));
     }
   }
   const bool hasDestination = call != nullptr && call->destination;

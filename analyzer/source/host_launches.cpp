@@ -92,10 +92,9 @@ void HostInterpreter::record(LaunchSite site, const Value& kernel, const Configu
   if (memory_.path.dead) return;
   for (int dimension = 0; dimension < 3; ++dimension) {
     const auto side = [&](const Value& size, const char* name, Number first) {
-      return convert(
-          memory_.read(offsetBy(size, std::int64_t{4} * dimension), 4,
-                       [&] { return makeSymbol(name, kUnsignedType, SymbolKind::Fixed, dimension == 0 ? first : 1); }),
-          kUnsignedType);
+      return convert(memory_.read(offsetBy(size, std::int64_t{4} * dimension), 4,
+                                  [&] { return makeStandIn(name, kUnsignedType, dimension == 0 ? first : 1); }),
+                     kUnsignedType);
     };
     site.grid[dimension] = side(configuration.grid, "grid", 1024);
     site.block[dimension] = side(configuration.block, "block", 256);

@@ -15,6 +15,13 @@ const llvm::StringMap<Op> kMath = {
     {"min", Op::Min},    {"max", Op::Max},     {"fmin", Op::Min},    {"fmax", Op::Max},
 };
 
+bool readsInput(llvm::StringRef function) {
+  return llvm::is_contained({"atoi",   "atol",   "atoll",  "atof",   "strtol", "strtoll", "strtoul", "strtoull",
+                             "strtof", "strtod", "stoi",   "stol",   "stoll",  "stoul",   "stoull",  "stof",
+                             "stod",   "scanf",  "fscanf", "sscanf", "fopen",  "fread",   "getopt"},
+                            function);
+}
+
 bool isVector(const CXXRecordDecl& record) {
   return llvm::is_contained({"vector", "device_vector", "host_vector", "vector_base"}, identifierOf(&record)) &&
          isa<ClassTemplateSpecializationDecl>(record);
@@ -108,7 +115,11 @@ std::optional<Value> HostInterpreter::callLibrary(const Call& call) {
     return memory_.allocate(ObjectKind::Heap, "");
   }
   if (name.starts_with("str") && name.ends_with("cmp"))
-    return makeSymbol(unit_.textOf(call.expression), kIntType, SymbolKind::Fixed, 1);
+    return withProvenance(makeSymbol(unit_.textOf(call.expression), kIntType, SymbolKind::Fixed, 1), Provenance::Input);
+  if (readsInput(name)) {
+    const Value result = callOpaque(call);
+    return result ? withProvenance(result, Provenance::Input) : nullptr;
+  }
   if (llvm::is_contained({"printf", "fprintf", "free"}, name)) {
     for (const clang::Expr* argument : call.arguments) discard(*argument);
     return nullptr;

@@ -131,9 +131,10 @@ void HostInterpreter::setAttribute(const Call& call) {
 
 bool HostInterpreter::callRuntime(const Call& call, llvm::StringRef name) {
   const std::size_t count = call.arguments.size();
-  const auto standIn = [&](const clang::Expr& pointer, Number number) {
-    writeResult(pointer, makeSymbol(unit_.textOf(pointeeOf(pointer)), kIntType, SymbolKind::Fixed, number,
-                                    unit_.rangeOf(call.expression.getSourceRange())));
+  const auto standIn = [&](const clang::Expr& pointer, Number number, Provenance provenance = Provenance::Unknown) {
+    const Range range = unit_.rangeOf(call.expression.getSourceRange());
+    writeResult(pointer,
+                withProvenance(makeStandIn(unit_.textOf(pointeeOf(pointer)), kIntType, number, range), provenance));
   };
   askedAboutCard_ |= name.starts_with("cudaOccupancy") || name.starts_with("cudaGetDeviceProperties") ||
                      name == "cudaDeviceGetAttribute";
@@ -163,7 +164,8 @@ bool HostInterpreter::callRuntime(const Call& call, llvm::StringRef name) {
     if (!value) return false;
     writeResult(*call.arguments[0], value);
   } else if (count == 1 && (name == "cudaGetDeviceCount" || name == "cudaGetDevice")) {
-    standIn(*call.arguments[0], name == "cudaGetDevice" ? 0 : 1);
+    // How many cards there are says nothing of what one can do.
+    standIn(*call.arguments[0], name == "cudaGetDevice" ? 0 : 1, Provenance::Input);
   } else if (count >= 3 && name.starts_with("cudaOccupancyMaxPotentialBlockSize")) {
     const int blocks = card_.sms * (architecture_.threadsPerSm / 256);
     standIn(*call.arguments[0], blocks);

@@ -277,7 +277,7 @@ int AccessRecorder::record(int instruction, Space space, const Request& request,
   } else {
     lowerBasis(access, Basis::Counted, "");
   }
-  access.addressAssumed |= address.assumed;
+  access.addressEvidence |= address.evidence;
 
   if (!request.instruction.mergedAway || options_.relayout) {
     Request issued = request;

@@ -101,7 +101,7 @@ std::optional<Datum> AddressSpace::read(Place place, int bytes) const {
     const std::int64_t end = std::min<std::int64_t>(datum.offset + std::min(datum.bytes, 8), place.offset + bytes);
     for (std::int64_t at = std::max<std::int64_t>(datum.offset, place.offset); at < end; ++at, ++covered) {
       found.bits |= (datum.bits >> (8 * (at - datum.offset)) & 0xff) << (8 * (at - place.offset));
-      found.assumed |= datum.assumed;
+      found.evidence |= datum.evidence;
     }
   }
   if (covered >= bytes) return found;

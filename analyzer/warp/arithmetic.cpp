@@ -117,7 +117,7 @@ void shuffle(const Instruction& instruction, RegisterFile& registers, Mask mask)
   const Register& value = registers.read(instruction.sources[0], 0);
   const Register& offset = registers.read(instruction.sources[1], 1);
   const Register& control = registers.read(instruction.sources[2], 2);
-  Register result{.unknown = offset.unknown | control.unknown, .scattered = 0, .assumed = value.assumed};
+  Register result{.unknown = offset.unknown | control.unknown, .scattered = 0, .evidence = value.evidence};
   Register valid{.unknown = result.unknown, .scattered = result.unknown};
   Mask sources = 0;
   forEachLane(mask, [&](int lane) {
@@ -153,7 +153,7 @@ void evaluatePure(const ptx::Program& program, int index, const AddressSpace& ad
                                                   : &registers.read({}, 0);
     out.unknown |= in[at]->unknown;
     out.scattered |= in[at]->scattered;
-    out.assumed |= in[at]->assumed;
+    out.evidence |= in[at]->evidence;
   }
   if (!computeFirstResult(instruction, addresses, in, out.lanes)) out.unknown = kAllLanes;
   if ((out.unknown & mask) != 0) {

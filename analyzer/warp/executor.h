@@ -16,7 +16,7 @@ struct Datum {
   int offset = 0;
   int bytes = 0;
   std::uint64_t bits = 0;
-  bool assumed = false;
+  Evidence evidence;
   std::string pointerName;  // tells apart two parameters that point into one buffer
 };
 

@@ -63,7 +63,7 @@ void MemoryUnit::issueTile(int index, StateSpace space, const Register& address,
   Register spread = address;
   spread.unknown |= stride.unknown;
   spread.scattered |= stride.unknown;
-  spread.assumed |= stride.assumed;
+  spread.evidence |= stride.evidence;
   for (int first = 0; first < pieces; first += kWarpSize) {
     const int lanes = std::min(kWarpSize, pieces - first);
     for (int lane = 0; lane < lanes; ++lane) {
@@ -96,7 +96,7 @@ void MemoryUnit::loadLanes(const ptx::Instruction& instruction, StateSpace space
   forEachLane(lanes, [&](int lane) { out.lanes[lane] = value; });
   out.unknown &= ~lanes;
   out.scattered &= ~lanes;
-  out.assumed |= datum->assumed;
+  out.evidence |= datum->evidence;
 }
 
 void MemoryUnit::load(const ptx::Instruction& instruction, StateSpace space, const Register& address, Mask mask) {

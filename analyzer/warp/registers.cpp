@@ -26,7 +26,7 @@ void Register::assign(const Register& from, Mask mask) {
   scattered = (scattered & ~mask) | (from.scattered & mask);
   overflowed = (overflowed & ~mask) | (from.overflowed & mask);
   if ((from.overflowed & mask) != 0) widenedAt = from.widenedAt;
-  assumed = from.assumed;
+  evidence = from.evidence;
 }
 
 RegisterFile::RegisterFile(const ptx::Program& program, const std::vector<std::uint64_t>& addresses)

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "analyzer/model/evidence.h"
 #include "analyzer/ptx/program.h"
 
 namespace gpuadvise::warp {
@@ -45,12 +46,12 @@ struct Register {
   Mask scattered = kAllLanes;  // unknown, and by an amount that differs between lanes
   Mask overflowed = 0;
   int widenedAt = 0;  // the instruction that widened the overflowed value
-  bool assumed = false;
+  Evidence evidence;
 
   void fill(std::uint64_t value) {
     lanes.fill(value);
     unknown = scattered = overflowed = 0;
-    assumed = false;
+    evidence = {};
   }
 
   bool isUniform(Mask mask) const;

@@ -36,7 +36,7 @@ void check(const Subject& subject, Findings& findings) {
       const Counts& counts = site.counts;
       const bool isOpen = site.basis == Basis::Estimated;
       Finding& finding =
-          report(findings, isOpen ? Severity::Note : Severity::Warning, site,
+          report(findings, concernSeverity(groundIf(isOpen, Ground::Data)), site,
                  fmt::format("{} sends {} to one address in {}{}",
                              site.gridUniform && site.space == Space::Global ? "every thread" : "each warp",
                              site.gridUniform && site.space == Space::Global ? "an atomic" : "all its atomics",

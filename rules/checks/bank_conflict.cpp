@@ -68,15 +68,14 @@ void check(const Subject& subject, Findings& findings) {
   for (const auto& [object, all] : byArray) {
     reportByLine(findings, all, excessOf, [&](const AccessSite& site, const Sites& sites) {
       const long ways = std::lround(site.waste());
-      const bool assumed = site.addressAssumed || (launch.blockAssumed && launch.run.block[1] > 1 && site.waste() < 4);
-      Finding& finding =
-          report(findings,
-                 assumed || (site.isTile && site.basis != Basis::Counted && site.waste() < 4) ? Severity::Note
-                                                                                              : Severity::Warning,
-                 site,
-                 fmt::format("{} has {} {}-way bank conflict{}", describe(site),
-                             ways == 8 || ways == 11 || ways == 18 ? "an" : "a", ways,
-                             assumed ? ", if the assumed values hold" : ""));
+      const bool isMild = site.waste() < 4;
+      const Evidence evidence = site.addressEvidence |
+                                groundIf(isMild && launch.run.block[1] > 1, launch.evidence.block) |
+                                groundIf(isMild && site.isTile && site.basis != Basis::Counted, Ground::Estimate);
+      Finding& finding = report(findings, concernSeverity(evidence), site,
+                                fmt::format("{} has {} {}-way bank conflict{}", describe(site),
+                                            ways == 8 || ways == 11 || ways == 18 ? "an" : "a", ways,
+                                            evidence.isAssumed() ? ", if the assumed values hold" : ""));
       finding.label = wasteLabel(site);
       if (const std::int64_t stride = std::abs(site.strides.threadX.value_or(0)); stride > site.bytesPerLane) {
         finding.notes.push_back({"neighbouring lanes are " + counted(static_cast<double>(stride), "byte") + " apart"});
@@ -84,7 +83,7 @@ void check(const Subject& subject, Findings& findings) {
       if (sites.size() > 1)
         finding.notes.push_back(
             {fmt::format("{} of {} have a conflict", sites.size(), "the accesses to " + arrayName(site))});
-      if (site.addressAssumed) noteAssumptions(finding, launch.run);
+      if (site.addressEvidence.isAssumed()) noteAssumptions(finding, launch.run);
       prescribe(finding, site, subject);
       finding.worth = worthOf(subject, {.idealAccesses = sites});
     });

@@ -28,10 +28,10 @@ void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const Tuning& tuning = launch.tuning;
   const std::optional<Candidate>& better = tuning.advice ? tuning.advice : tuning.adviceWithNewGrid;
-  if (!better || !launch.inSource || launch.blockAssumed) return;
+  if (!better || !launch.inSource || launch.evidence.block.isAssumed()) return;
 
   Finding& finding = findings.emplace_back();
-  finding.severity = launch.gridAssumed || launch.argumentsAssumed ? Severity::Note : Severity::Warning;
+  finding.severity = concernSeverity(launch.evidence.sizes());
   finding.message = fmt::format("'{}' would take about {} with blocks of {} threads, and takes about {} with {}",
                                 subject.kernel->name, durationText(better->microseconds), launchText(better->block),
                                 durationText(tuning.prediction->microseconds), launchText(launch.run.block));
@@ -40,7 +40,7 @@ void check(const Subject& subject, Findings& findings) {
   finding.help = helpFor(launch, *better);
   finding.worth = worthOfTime(subject, better->microseconds);
   finding.fix = tuning.adviceFix;
-  if (finding.severity == Severity::Note) finding.notes.push_back({"this holds at the sizes that were assumed"});
+  if (launch.evidence.sizes().isAssumed()) finding.notes.push_back({"this holds at the sizes that were assumed"});
   if (tuning.adviceReordersSums) {
     finding.notes.push_back({"threads would combine their results in another order, which can change rounding"});
   }

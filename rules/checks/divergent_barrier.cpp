@@ -32,8 +32,12 @@ void check(const Subject& subject, Findings& findings) {
     const bool atSomeSizes = !diverges(seen) && launch.awkward && diverges(observe(guarded, launch.awkward->profile));
     if ((!diverges(seen) && !seen.dependsOnData && !atSomeSizes) || !conditions.insert(guarded.condition.range).second)
       continue;
-    const bool proved = seen.othersWaitLater && launch.proved() && subject.kernel->nvccCode;
-    Finding& finding = report(findings, proved ? Severity::Error : Severity::Warning, guarded.barrier.range,
+    // Threads that leave the kernel instead of waiting elsewhere may do no harm.
+    const Evidence evidence = runEvidence(subject) | groundIf(!seen.othersWaitLater, Ground::Condition);
+    const std::optional<Severity> severity =
+        judge(subject, Claim::Fault, evidence, "some threads miss a barrier", guarded.barrier.range.begin);
+    if (!severity) continue;
+    Finding& finding = report(findings, *severity, guarded.barrier.range,
                               fmt::format("{} threads of a block reach this barrier",
                                           diverges(seen) || atSomeSizes ? "only some" : "data decides which"));
     if (atSomeSizes) finding.message += fmt::format(" when {} does not fill the last block", awkwardNames(launch));

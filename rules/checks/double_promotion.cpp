@@ -26,10 +26,9 @@ void check(const Subject& subject, Findings& findings) {
         statementsIn(subject.launch->run.profile, range.begin.file, range.begin.line, range.endLine);
     if (statement.fp64 == 0) continue;
     const Promotion& first = *causes[0];
-    Finding& finding =
-        report(findings, subject.kernel->nvccCode ? Severity::Warning : Severity::Note, first.cause.range,
-               fmt::format("'{}' {}, so this float arithmetic runs in FP64", first.cause.text,
-                           first.isLiteral ? "is a double" : "returns a double here"));
+    Finding& finding = report(findings, concernSeverity(subject.kernel->codeEvidence), first.cause.range,
+                              fmt::format("'{}' {}, so this float arithmetic runs in FP64", first.cause.text,
+                                          first.isLiteral ? "is a double" : "returns a double here"));
     const double each = (statement.fp64 + statement.fp64Conversions) / subject.launch->run.profile.warps;
     finding.label = counted(std::max(1.0, each), "FP64 instruction") + " in each thread";
     finding.help = first.replacement.empty()

@@ -27,7 +27,7 @@ void check(const Subject& subject, Findings& findings) {
   const Tuning& tuning = launch.tuning;
   const Card& card = *subject.target.card;
   const double blocks = volume(launch.run.grid);
-  if (!tuning.prediction || !launch.inSource || launch.gridAssumed || blocks > kFewSms * card.sms) return;
+  if (!tuning.prediction || !launch.inSource || launch.evidence.grid.isAssumed() || blocks > kFewSms * card.sms) return;
   if (blocks * volume(launch.run.block) <= kWarpSize) return;  // serial work, on purpose
   if (tuning.advice || tuning.adviceWithNewGrid) return;       // better-launch has the edit
 
@@ -35,7 +35,7 @@ void check(const Subject& subject, Findings& findings) {
   if (worth.speedup < kClearGain || worth.microsecondsSaved < kLeastSavingMicroseconds) return;
 
   Finding& finding = findings.emplace_back();
-  finding.severity = launch.argumentsAssumed ? Severity::Note : Severity::Warning;
+  finding.severity = concernSeverity(launch.evidence.arguments);
   finding.message = fmt::format("'{}' has {}, so {:.0f} of the {} SMs of {} stay idle", subject.kernel->name,
                                 counted(blocks, "block"), card.sms - blocks, card.sms, card.name);
   finding.range = launch.site->code.range;
@@ -47,7 +47,7 @@ void check(const Subject& subject, Findings& findings) {
           : fmt::format("divide the work among at least {} blocks, or run other kernels beside it on streams",
                         card.sms);
   finding.worth = worth;
-  if (launch.argumentsAssumed) finding.notes.push_back({"this holds at the sizes that were assumed"});
+  if (launch.evidence.arguments.isAssumed()) finding.notes.push_back({"this holds at the sizes that were assumed"});
 }
 
 }  // namespace

@@ -49,16 +49,16 @@ void checkLaunch(const Subject& subject, Findings& findings) {
     if (site.space != Space::Global) continue;
     const std::optional<IndexOverflow> overflow = site.overflow ? site.overflow : hiddenOverflow(site, facts);
     if (!overflow) continue;
-    if (site.addressAssumed || launch.gridAssumed) {
-      leaveUnchecked(subject, "an index overflows at values that were only assumed", overflow->arithmetic);
-      continue;
-    }
+    const Evidence evidence =
+        runEvidence(subject) | site.addressEvidence | launch.evidence.grid | groundIf(!site.overflow, Ground::Estimate);
+    const std::optional<Severity> severity =
+        judge(subject, Claim::Fault, evidence, "an index overflows", overflow->arithmetic);
+    if (!severity) continue;
     const NarrowProduct* product = productAt(facts, overflow->arithmetic);
-    Finding& finding = report(
-        findings, site.overflow && launch.proved() && subject.kernel->nvccCode ? Severity::Error : Severity::Warning,
-        product != nullptr ? product->code.range : Range{overflow->arithmetic},
-        fmt::format("{} overflows 32 bits in this launch",
-                    product != nullptr ? "'" + product->code.text + "'" : "the index"));
+    Finding& finding =
+        report(findings, *severity, product != nullptr ? product->code.range : Range{overflow->arithmetic},
+               fmt::format("{} overflows 32 bits in this launch",
+                           product != nullptr ? "'" + product->code.text + "'" : "the index"));
     finding.label = "the index reaches " + grouped(static_cast<double>(overflow->exact));
     finding.notes.push_back({fmt::format("{} then goes to the wrong address", describe(site)), rangeOf(site).begin});
     if (launch.inSource)
@@ -67,7 +67,7 @@ void checkLaunch(const Subject& subject, Findings& findings) {
            launch.site->code.range.begin});
     suggestWidening(finding, product);
   }
-  if (!launch.gridAssumed && !launch.argumentsAssumed) return;
+  if (!launch.evidence.sizes().isAssumed()) return;
   for (const NarrowProduct& product : facts.products) {
     if (product.widenedTo.empty() || product.hasSmallFactor) continue;
     Finding& finding =

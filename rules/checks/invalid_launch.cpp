@@ -57,15 +57,17 @@ std::vector<Violation> findViolations(const Subject& subject) {
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const std::vector<Violation> violations = findViolations(subject);
-  if (looksSwapped(launch)) {
-    if (!violations.empty()) leaveUnchecked(subject, "the grid and the block look exchanged");
+  const bool isSwapped = looksSwapped(launch);
+  if (isSwapped && volume(launch.run.block) > subject.target.architecture->threadsPerBlock) {
+    leaveUnchecked(subject, "the grid and the block look exchanged");
     return;
   }
   for (const Violation& violation : violations) {
-    const std::optional<Severity> severity = failureSeverity(subject, violation.values);
     // A size that is still at its first value of zero was most likely set by something that was not followed.
     const bool isUnset = volume(launch.run.grid) * volume(launch.run.block) == 0 && !violation.values[0]->known;
-    if (!severity || isUnset) continue;
+    const std::optional<Severity> severity =
+        judgeFailedLaunch(subject, evidenceOf(violation.values) | groundIf(isUnset, Ground::StandIn));
+    if (!severity) continue;
     Finding& finding = report(findings, *severity, launchRange(subject),
                               fmt::format("'{}' cannot start: {}", subject.kernel->name, violation.message));
     finding.label = fmt::format("<<<{}, {}>>>", launchText(launch.run.grid), launchText(launch.run.block));
@@ -73,9 +75,9 @@ void check(const Subject& subject, Findings& findings) {
     finding.help = violation.help;
     return;
   }
-  if (!violations.empty()) return leaveUnchecked(subject, kFailsIfAssumed);
+  if (!violations.empty()) return;
   for (const BreakingSize& size : launch.breakingSizes) {
-    if (size.limit == BreakingSize::Limit::Shared) continue;
+    if (isSwapped || size.limit == BreakingSize::Limit::Shared) continue;
     const bool inGrid = size.limit == BreakingSize::Limit::Grid;
     Finding& finding = report(
         findings, Severity::Note, launchRange(subject),

@@ -34,7 +34,7 @@ void check(const Subject& subject, Findings& findings) {
     });
     for (const AccessSite* cause : causes) {
       if (!cause->dynamicIndex || !lines.emplace(cause->location.file, cause->location.line).second) continue;
-      Finding& finding = report(findings, kernel.nvccCode && fitsRegisters ? Severity::Warning : Severity::Note, *cause,
+      Finding& finding = report(findings, fitsRegisters ? concernSeverity(kernel.codeEvidence) : Severity::Note, *cause,
                                 fmt::format("{} has an index that is not a constant, so '{}' lives in local memory",
                                             describe(*cause), array->name));
       finding.label = bytesText(static_cast<double>(array->bytes)) + " for each thread";

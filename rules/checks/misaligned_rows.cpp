@@ -48,7 +48,7 @@ void check(const Subject& subject, Findings& findings) {
     reportByLine(findings, all, excessOf, [&](const AccessSite& site, const Sites& sites) {
       const std::int64_t period = kSectorBytes / std::gcd<std::int64_t>(row, kSectorBytes);
       Finding& finding =
-          report(findings, site.addressAssumed ? Severity::Note : Severity::Warning, site,
+          report(findings, concernSeverity(site.addressEvidence), site,
                  fmt::format("rows of {} are {} bytes long, so {} in {} start{} inside a sector", arrayName(site),
                              grouped(static_cast<double>(row)), period - 1, period, period == 2 ? "s" : ""));
       finding.label = wasteLabel(site);

@@ -7,16 +7,14 @@ void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   for (const AccessSite& site : launch.run.sites) {
     if (!site.misalignedOffset || site.space == Space::Local || site.space == Space::Constant) continue;
-    if (site.addressAssumed) {
-      leaveUnchecked(subject, "an access is misaligned at values that were only assumed", rangeOf(site).begin);
-      continue;
-    }
     const bool baseIsKnown = site.space == Space::Shared || launch.site->bufferBytes.contains(site.object);
-    Finding& finding =
-        report(findings,
-               baseIsKnown && launch.proved() && subject.kernel->nvccCode ? Severity::Error : Severity::Warning, site,
-               fmt::format("{} moves {} bytes at an address that is not a multiple of {}", describe(site),
-                           site.bytesPerLane, site.bytesPerLane));
+    const Evidence evidence = runEvidence(subject) | site.addressEvidence | groundIf(!baseIsKnown, Ground::Data);
+    const std::optional<Severity> severity =
+        judge(subject, Claim::Fault, evidence, "an access is misaligned", rangeOf(site).begin);
+    if (!severity) continue;
+    Finding& finding = report(findings, *severity, site,
+                              fmt::format("{} moves {} bytes at an address that is not a multiple of {}",
+                                          describe(site), site.bytesPerLane, site.bytesPerLane));
     finding.label =
         fmt::format("at byte {} of {}", grouped(static_cast<double>(*site.misalignedOffset)), arrayName(site));
     if (!baseIsKnown)

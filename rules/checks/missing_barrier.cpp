@@ -25,13 +25,13 @@ void check(const Subject& subject, Findings& findings) {
                                                                            return barrier.location > writer->location &&
                                                                                   barrier.location < other->location;
                                                                          });
-    Finding& finding = report(findings, raceSeverity(subject), rangeOf(*writer),
+    Finding& finding = report(findings, concernSeverity(raceEvidence(subject)), rangeOf(*writer),
                               fmt::format("one warp writes {} while another may {} be reading it", describe(*writer),
                                           refills ? "still" : "already"));
     finding.label = fmt::format("thread {} writes here", race.writerThread);
     finding.notes.push_back({fmt::format("thread {} uses the same address in {}", race.otherThread, describe(*other)),
                              rangeOf(*other).begin});
-    if (subject.launch->blockAssumed)
+    if (subject.launch->evidence.block.isAssumed())
       finding.notes.push_back({fmt::format("with a block of {} assumed", launchText(run.block))});
     finding.help = refills ? "add __syncthreads() after the last read, before the next iteration overwrites it"
                            : "add __syncthreads() between the two";

@@ -70,7 +70,7 @@ void check(const Subject& subject, Findings& findings) {
   const Card& card = *subject.target.card;
   const double reached = tuning.prediction->dramBytes / tuning.prediction->microseconds / 1000;
   Finding& finding = findings.emplace_back();
-  finding.severity = worth.speedup >= kLargeGain && !launch.gridAssumed ? Severity::Warning : Severity::Note;
+  finding.severity = worth.speedup >= kLargeGain ? concernSeverity(launch.evidence.grid) : Severity::Note;
   finding.message = fmt::format("'{}' keeps too few bytes in flight, and reaches about {:.0f}% of the DRAM bandwidth",
                                 subject.kernel->name, 100 * reached / card.dramGbPerSecond);
   finding.range = load->expression != nullptr ? load->expression->code.range : Range{load->location};

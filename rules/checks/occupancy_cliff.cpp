@@ -11,7 +11,7 @@ constexpr double kClearGain = 1.1;
 
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
-  if (!launch.tuning.prediction || !launch.inSource || launch.blockAssumed) return;
+  if (!launch.tuning.prediction || !launch.inSource || launch.evidence.block.isAssumed()) return;
   const BlockDemand demand = demandOf(subject);
   const Resources& resources = subject.kernel->resources;
 
@@ -22,7 +22,7 @@ void check(const Subject& subject, Findings& findings) {
     if (cliff.blocksPerSm <= launch.occupancy.blocksPerSm || excess > kFew * used) continue;
     // An estimate can be further off than the cliff is, and a kernel that spills has nothing to give up.
     if (registers ? resources.source == ResourceSource::Estimate || resources.spillStoreBytes > 0
-                  : launch.sharedAssumed)
+                  : launch.evidence.sharedBytes.isAssumed())
       continue;
 
     Workload roomier = launch.tuning.workload;
@@ -32,7 +32,7 @@ void check(const Subject& subject, Findings& findings) {
 
     Finding& finding = findings.emplace_back();
     // Capping registers can cause spills, which the worth does not count.
-    finding.severity = registers || launch.gridAssumed ? Severity::Note : Severity::Warning;
+    finding.severity = concernSeverity(launch.evidence.grid | groundIf(registers, Ground::Estimate));
     finding.message =
         fmt::format("with {} fewer, an SM would hold {} of '{}' instead of {}",
                     registers ? counted(excess, "register") : counted(excess, "byte") + " of shared memory",

@@ -44,6 +44,14 @@ void leaveUnknownBounds(const Subject& subject) {
   for (const Space space : {Space::Global, Space::Shared}) leaveDataAddresses(subject, space);
 }
 
+/// Outside global memory the array's size does not follow the arguments, which only decide who gets to the access.
+Evidence overrunEvidence(const Subject& subject, const AccessSite& site) {
+  const LaunchEvidence& launch = subject.launch->evidence;
+  return runEvidence(subject) | site.addressEvidence | launch.block |
+         (site.space == Space::Global ? launch.sizes()
+                                      : launch.sharedBytes | launch.arguments.assumedAs(Ground::Witness));
+}
+
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   leaveUnknownBounds(subject);
@@ -55,20 +63,13 @@ void check(const Subject& subject, Findings& findings) {
   Causes<std::int64_t> buffers;
   for (const AccessSite& site : launch.run.sites) {
     if (!isPastBounds(site)) continue;
-    const bool restsOnStandIn =
-        site.addressAssumed || launch.blockAssumed ||
-        (site.space == Space::Global ? launch.gridAssumed || launch.argumentsAssumed : launch.sharedAssumed);
     overrun.insert(site.object);
-    if (restsOnStandIn)
-      leaveUnchecked(subject, "an access is out of bounds at values that were only assumed", rangeOf(site).begin);
-    if (restsOnStandIn || !isNew(site)) continue;
+    const std::optional<Severity> severity =
+        judge(subject, Claim::Fault, overrunEvidence(subject, site), "an access is out of bounds", rangeOf(site).begin);
+    if (!severity || !isNew(site)) continue;
     const bool before = site.outOfBounds->offset < 0;
     Finding& finding =
-        report(findings,
-               launch.proved() && subject.kernel->nvccCode ? Severity::Error
-               : launch.argumentsAssumed                   ? Severity::Note
-                                                           : Severity::Warning,
-               site,
+        report(findings, *severity, site,
                fmt::format("{} {} {} of {}", describe(site), site.kind == AccessKind::Load ? "reads" : "writes",
                            before ? "before the start" : "past the end", arrayName(site)));
     addEvidence(finding, site, subject);

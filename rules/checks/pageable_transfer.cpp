@@ -29,7 +29,7 @@ void check(const Subject& subject, Findings& findings) {
   std::map<Range, double> bytesByCall;
   for (const PageableCopy& copy : copies)
     bytesByCall[copy.call.range] =
-        failureSeverity(subject, {copy.bytes}) ? static_cast<double>(evaluate(copy.bytes)) * copy.repeats : 0;
+        copy.bytes->evidence.restsOn(Ground::StandIn) ? 0 : static_cast<double>(evaluate(copy.bytes)) * copy.repeats;
   double bytes = 0;
   for (const auto& [call, each] : bytesByCall) bytes += each;
   const double microseconds = bytes / card.hostLinkGbPerSecond / 1e3;

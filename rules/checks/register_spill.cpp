@@ -12,7 +12,7 @@ void check(const Subject& subject, Findings& findings) {
   const bool bounded = kernel.facts->launchBounds && !atLimit;
   // Without a cap, ptxas spills a few words only where it judges that more warps repay it.
   const bool isSmall = resources.spillStoreBytes <= 16;
-  Finding& finding = report(findings, estimated || isSmall ? Severity::Note : Severity::Warning,
+  Finding& finding = report(findings, isSmall ? Severity::Note : concernSeverity(kernel.resourceEvidence()),
                             bounded ? kernel.facts->launchBounds->range : kernel.nameRange,
                             fmt::format("'{}' is held to {} registers on {}, and spills {}{}", kernel.name,
                                         resources.registers, subject.target.arch, estimated ? "an estimated " : "",

@@ -13,9 +13,11 @@ void checkKernel(const Subject& subject, Findings& findings) {
   const KernelAnalysis& kernel = *subject.kernel;
   const std::int64_t limit = subject.target.architecture->sharedBytesPerBlock;
   const std::int64_t fixed = kernel.resources.staticSharedBytes;
-  const Severity proved = kernel.resources.source == ResourceSource::Nvcc ? Severity::Error : Severity::Warning;
+  const auto severityGiven = [&](Evidence more) {
+    return severityOf(Claim::FailedLaunch, kernel.resourceEvidence() | more).value();
+  };
   if (fixed > std::min(kWithoutOptIn, limit)) {
-    report(findings, proved, kernel.nameRange,
+    report(findings, severityGiven({}), kernel.nameRange,
            fmt::format("'{}' declares {} of shared memory, over the limit of {}", kernel.name, bytes(fixed),
                        bytes(std::min(kWithoutOptIn, limit))))
         .help = "use smaller arrays, or extern __shared__ memory with an opt-in";
@@ -23,7 +25,7 @@ void checkKernel(const Subject& subject, Findings& findings) {
   for (const SharedOptIn& optIn : subject.target.source->optIns) {
     if (optIn.kernel != kernel.facts->mangledName || !optIn.bytes->known || *optIn.bytes->known + fixed <= limit)
       continue;
-    report(findings, optIn.guards.empty() ? proved : Severity::Warning, optIn.call.range,
+    report(findings, severityGiven(groundIf(!optIn.guards.empty(), Ground::Condition)), optIn.call.range,
            fmt::format("the opt-in of {} fails on {}, which allows '{}' at most {}",
                        bytes(Evaluator::toInteger(*optIn.bytes->known)), subject.target.arch, kernel.name,
                        bytes(limit - fixed)))
@@ -38,30 +40,32 @@ void checkLaunch(const Subject& subject, Findings& findings) {
   const std::int64_t fixed = kernel.resources.staticSharedBytes;
   const std::int64_t limit = subject.target.architecture->sharedBytesPerBlock;
   const std::int64_t allowed = launch.optedInBytes.value_or(std::min(kWithoutOptIn, limit) - fixed);
-  const std::optional<Severity> severity = failureSeverity(subject, {launch.site->sharedBytes});
   const std::string optIn =
       "call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize before the launch";
   const auto isReached = [](const SharedArrayProfile& array) { return array.isDynamic; };
-  if (severity && dynamic == 0 && std::ranges::any_of(launch.run.profile.sharedArrays, isReached)) {
-    const bool isCertain = launch.proved() && std::ranges::any_of(launch.run.sites, [](const AccessSite& site) {
-                             return site.outOfBounds && site.outOfBounds->size == 0;
-                           });
+  if (dynamic == 0 && std::ranges::any_of(launch.run.profile.sharedArrays, isReached)) {
+    const bool isSeen = std::ranges::any_of(
+        launch.run.sites, [](const AccessSite& site) { return site.outOfBounds && site.outOfBounds->size == 0; });
+    const std::optional<Severity> severity = judgeFailedLaunch(
+        subject, launch.evidence.sharedBytes | runEvidence(subject) | groundIf(!isSeen, Ground::Data));
+    if (!severity) return;
     const std::string& name = std::ranges::find_if(launch.run.profile.sharedArrays, isReached)->name;
     report(
-        findings, isCertain ? *severity : Severity::Warning, launchRange(subject),
+        findings, *severity, launchRange(subject),
         fmt::format("'{}' uses the extern __shared__ array '{}', but the launch gives it no size", kernel.name, name))
         .help = "pass its size in bytes as the launch's third argument";
-  } else if (severity && dynamic > 0 && dynamic > allowed) {
+  } else if (dynamic > 0 && dynamic > allowed) {
+    const std::optional<Severity> severity =
+        judgeFailedLaunch(subject, launch.evidence.sharedBytes | groundIf(fixed > 0, kernel.codeEvidence));
+    if (!severity) return;
     Finding& finding = report(
-        findings, fixed > 0 && !kernel.nvccCode ? Severity::Warning : *severity, launchRange(subject),
+        findings, *severity, launchRange(subject),
         fmt::format("'{}' cannot start: it asks for {} of dynamic shared memory, and may have {} {}", kernel.name,
                     bytes(dynamic), bytes(allowed), launch.optedInBytes ? "by its opt-in" : "without an opt-in"));
     noteParts(finding, launch.run, launch.site->sharedBytes);
     finding.help = dynamic + fixed <= limit
                        ? optIn
                        : fmt::format("use less: {} allows a block {} at most", subject.target.arch, bytes(limit));
-  } else if (dynamic > 0 && dynamic > allowed) {
-    leaveUnchecked(subject, kFailsIfAssumed);
   }
   for (const BreakingSize& size : launch.breakingSizes) {
     if (size.limit != BreakingSize::Limit::Shared || launch.optedInBytes || !findings.empty()) continue;

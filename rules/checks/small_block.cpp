@@ -13,13 +13,13 @@ void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const double threads = volume(launch.run.block);
   const double lanes = std::ceil(threads / kWarpSize) * kWarpSize;
-  if (launch.blockAssumed || threads < 1 || threads > kMostLanesUsed * lanes || volume(launch.run.grid) < kLargeGrid ||
-      looksSwapped(launch))
+  if (launch.evidence.block.isAssumed() || threads < 1 || threads > kMostLanesUsed * lanes ||
+      volume(launch.run.grid) < kLargeGrid || looksSwapped(launch))
     return;
   Finding& finding = report(findings, Severity::Warning, launchRange(subject),
                             fmt::format("each block of '{}' has {}, so {:.0f} of its {:.0f} lanes are idle",
                                         subject.kernel->name, counted(threads, "thread"), lanes - threads, lanes));
-  finding.label = counted(volume(launch.run.grid), "block") + (launch.gridAssumed ? " (assumed)" : "");
+  finding.label = counted(volume(launch.run.grid), "block") + (launch.evidence.grid.isAssumed() ? " (assumed)" : "");
   finding.help = "use a multiple of 32 threads, such as 128, and fewer blocks";
   finding.worth = worthOf(subject, {.block = Dim3{128, 1, 1}});
 }

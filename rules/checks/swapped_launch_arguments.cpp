@@ -10,10 +10,12 @@ void check(const Subject& subject, Findings& findings) {
   const Snippet& grid = launch.site->configuration[0];
   const Snippet& block = launch.site->configuration[1];
   const int limit = subject.target.architecture->threadsPerBlock;
-  const bool fails = !launch.blockAssumed && volume(launch.run.block) > limit;
-  Finding& finding =
-      report(findings, fails && !launch.undecided ? Severity::Error : Severity::Warning, launchRange(subject),
-             fmt::format("the grid and the block of '{}' look exchanged", subject.kernel->name));
+  const bool fails = !launch.evidence.block.isAssumed() && volume(launch.run.block) > limit;
+  const std::optional<Severity> severity =
+      judgeFailedLaunch(subject, fails ? launch.evidence.block : Evidence(Ground::Condition));
+  if (!severity) return;
+  Finding& finding = report(findings, *severity, launchRange(subject),
+                            fmt::format("the grid and the block of '{}' look exchanged", subject.kernel->name));
   finding.label = fails ? fmt::format("a block of {} cannot start", counted(volume(launch.run.block), "thread"))
                         : fmt::format("it fails once '{}' passes {}", block.text, grouped(limit));
   finding.help = "write the number of blocks first, and the threads of a block second";

@@ -24,7 +24,8 @@ Workload packedInto(Workload work, double blocks) {
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const Tuning& tuning = launch.tuning;
-  if (!tuning.prediction || !launch.inSource || launch.gridAssumed || launch.blockAssumed) return;
+  if (!tuning.prediction || !launch.inSource || launch.evidence.grid.isAssumed() || launch.evidence.block.isAssumed())
+    return;
   const Card& card = *subject.target.card;
   const double blocks = volume(launch.run.grid);
 
@@ -37,7 +38,7 @@ void check(const Subject& subject, Findings& findings) {
     if (worth.speedup < kClearGain || worth.microsecondsSaved < kLeastSavingMicroseconds) continue;
 
     Finding& finding = findings.emplace_back();
-    finding.severity = launch.argumentsAssumed ? Severity::Note : Severity::Warning;
+    finding.severity = concernSeverity(launch.evidence.arguments);
     finding.message =
         fmt::format("the last {} of '{}' {} while most of {} is idle", tail == 1 ? "block" : counted(tail, "block"),
                     subject.kernel->name, tail == 1 ? "runs" : "run", card.name);

@@ -1,5 +1,4 @@
 #include "rules/evidence.h"
-#include "rules/launch_shape.h"
 
 namespace gpuadvise::rules {
 namespace {
@@ -13,17 +12,17 @@ void check(const Subject& subject, Findings& findings) {
     return computeOccupancy(architecture, {static_cast<std::int64_t>(count), resources.registers}).blocksPerSm > 0;
   };
   if (threads < 1 || threads > architecture.threadsPerBlock || fits(threads) ||
-      threads > static_cast<double>(subject.kernel->code.maxThreads.value_or(INT32_MAX)) || looksSwapped(launch)) {
+      threads > static_cast<double>(subject.kernel->code.maxThreads.value_or(INT32_MAX))) {
     return;
   }
   const std::optional<Severity> severity =
-      failureSeverity(subject, {launch.site->block.begin(), launch.site->block.end()});
-  if (!severity) return leaveUnchecked(subject, kFailsIfAssumed);
+      judgeFailedLaunch(subject, launch.evidence.block | subject.kernel->resourceEvidence());
+  if (!severity) return;
   const bool estimated = resources.source == ResourceSource::Estimate;
   int largest = architecture.threadsPerBlock;
   while (largest > kWarpSize && !fits(largest)) largest -= kWarpSize;
   Finding& finding =
-      report(findings, estimated ? Severity::Warning : *severity, launchRange(subject),
+      report(findings, *severity, launchRange(subject),
              fmt::format("'{}' cannot start on {}: {} with {}{} registers each do not fit in {}", subject.kernel->name,
                          subject.target.arch, counted(threads, "thread"), estimated ? "an estimated " : "",
                          resources.registers, grouped(architecture.registersPerBlock)));

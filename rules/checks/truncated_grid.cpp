@@ -42,7 +42,9 @@ void checkCeil(const Subject& subject, const Value& side, Findings& findings) {
 /// A kernel with no guard, whose stores stop short of the end of a buffer of the size that was divided.
 std::optional<UncoveredRange> shortStore(const LaunchAnalysis& launch) {
   const Expr* quotient = integerQuotient(*launch.site->grid[0]);
-  if (quotient == nullptr || !leavesRemainder(*quotient) || !launch.proved()) return std::nullopt;
+  if (quotient == nullptr || !leavesRemainder(*quotient) || launch.evidence.all().isAssumed() ||
+      launch.evidence.path.restsOn(Ground::Condition))
+    return std::nullopt;
   const std::int64_t size = Evaluator::toInteger(*quotient->operands[0]->known);
   const std::int64_t threads = launch.run.grid[0] * launch.run.block[0];
   for (const AccessSite& site : launch.run.sites) {
@@ -75,11 +77,13 @@ void check(const Subject& subject, Findings& findings) {
     if (const std::optional<UncoveredRange> store = shortStore(launch)) gaps.push_back(*store);
   }
   const auto gap = std::ranges::find_if(gaps, isUnintended);
-  if (gap != gaps.end() && (launch.gridAssumed || launch.blockAssumed || launch.argumentsAssumed)) {
-    leaveUnchecked(subject, "the grid falls short at values that were only assumed", gap->guard);
-  } else if (gap != gaps.end()) {
+  if (gap != gaps.end()) {
+    // The elements that are left out may be meant to be.
+    const Evidence evidence = launch.evidence.sizes() | launch.evidence.block | Ground::Condition;
+    const std::optional<Severity> severity = judge(subject, Claim::Fault, evidence, "the grid falls short", gap->guard);
+    if (!severity) return;
     Finding& finding =
-        report(findings, Severity::Warning, launchRange(subject),
+        report(findings, *severity, launchRange(subject),
                fmt::format("the grid covers {} of {} elements in {}, so the last {} get no thread",
                            grouped(static_cast<double>(gap->threads)), grouped(static_cast<double>(gap->size)),
                            "xyz"[gap->dimension], grouped(static_cast<double>(gap->size - gap->threads))));

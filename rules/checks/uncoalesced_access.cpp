@@ -54,7 +54,7 @@ bool cacheServesRest(const AccessSite& site, const Run& run) {
 }
 
 bool strideIsAssumed(const AccessSite& site, const LaunchAnalysis& launch) {
-  if (!site.addressAssumed) return false;
+  if (!site.addressEvidence.isAssumed()) return false;
   return !launch.awkward || std::ranges::none_of(launch.awkward->sites, [&](const AccessSite& other) {
     return other.instruction == site.instruction && other.strides.threadX == site.strides.threadX;
   });
@@ -115,17 +115,19 @@ void reportSite(const Subject& subject, const AccessSite& site, Cause cause, boo
   const LaunchAnalysis& launch = *subject.launch;
   const bool served =
       laneStride(site) <= kSectorBytes && cause != Cause::NarrowBlock && cacheServesRest(site, launch.run);
-  const bool assumed =
-      cause == Cause::NarrowBlock ? launch.blockAssumed : cause == Cause::Stride && strideIsAssumed(site, launch);
+  const Evidence evidence =
+      cause == Cause::NarrowBlock
+          ? launch.evidence.block
+          : groundIf(cause == Cause::Stride && strideIsAssumed(site, launch), site.addressEvidence);
   Finding& finding =
-      report(findings, served || assumed || isMinor || cause == Cause::WholeStruct ? Severity::Note : Severity::Warning,
+      report(findings, served || isMinor || cause == Cause::WholeStruct ? Severity::Note : concernSeverity(evidence),
              site, "");
   explain(finding, site, cause, launch.run);
   finding.label = wasteLabel(site);
-  if (assumed) finding.message += ", if the assumed values hold";
+  if (evidence.isAssumed()) finding.message += ", if the assumed values hold";
   if (served)
     finding.notes.push_back({"other accesses use the rest of each sector, so the cache hides most of the cost"});
-  if (site.addressAssumed) {
+  if (site.addressEvidence.isAssumed()) {
     noteAssumptions(finding, launch.run);
   } else if (laneStride(site) > kSectorBytes) {
     noteValue(finding, launch.run, laneStride(site) / site.bytesPerLane);

@@ -11,7 +11,7 @@ void check(const Subject& subject, Findings& findings) {
   Causes<std::int64_t> arrays;
   for (const auto& [writer, other, race] : firstRaces(subject.launch->run, true)) {
     Finding& finding = report(
-        findings, raceSeverity(subject), rangeOf(*writer),
+        findings, concernSeverity(raceEvidence(subject)), rangeOf(*writer),
         fmt::format("lanes of a warp exchange data through {} with no __syncwarp between them", arrayName(*writer)));
     finding.label = fmt::format("thread {} writes here", race.writerThread);
     finding.notes.push_back({fmt::format("thread {} reads the same address in {}", race.otherThread, describe(*other)),
