@@ -48,6 +48,12 @@ std::optional<Severity> judgeFailedLaunch(const Subject& subject, Evidence value
   return judge(subject, Claim::FailedLaunch, values | subject.launch->evidence.path, "the launch fails");
 }
 
+const Violation* findViolation(const LaunchAnalysis& launch, LaunchPart::Kind part, Violation::Limit limit) {
+  const auto found = std::ranges::find_if(
+      launch.violations, [&](const Violation& each) { return each.part.kind == part && each.limit == limit; });
+  return found == launch.violations.end() ? nullptr : &*found;
+}
+
 void leaveDataAddresses(const Subject& subject, Space space) {
   for (const AccessSite& site : subject.launch->run.sites) {
     if (site.space == space && site.basis == Basis::Unknown && !site.inLibrary)

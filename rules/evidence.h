@@ -26,6 +26,9 @@ std::optional<Severity> judge(const Subject& subject, Claim claim, Evidence evid
 /// The same for a launch that passes a limit by values with this evidence.
 std::optional<Severity> judgeFailedLaunch(const Subject& subject, Evidence values);
 
+/// Null where that part of the launch keeps within that limit.
+const Violation* findViolation(const LaunchAnalysis& launch, LaunchPart::Kind part, Violation::Limit limit);
+
 /// Leaves unchecked the accesses to `space` whose addresses depend on data.
 void leaveDataAddresses(const Subject& subject, Space space);
 

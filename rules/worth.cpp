@@ -57,7 +57,7 @@ void changeInstructions(const Remedy& remedy, Workload& work) {
 
 /// Packs the same threads into other blocks. Fuller warps issue fewer instructions and requests for the same work.
 void changeBlock(const Subject& subject, const Dim3& block, Workload& work) {
-  BlockDemand demand = demandOf(subject);
+  BlockDemand demand = demandOf(subject.launch->run, subject.kernel->resources);
   const double oldThreads = static_cast<double>(demand.threads);
   const double oldWarps = work.blocks * work.warpsPerBlock;
   const double busyShare = work.busyWarpsPerBlock / work.warpsPerBlock;
@@ -83,13 +83,6 @@ const Candidate* sweptCandidate(const Tuning& tuning, const Dim3& block) {
 }
 
 }  // namespace
-
-BlockDemand demandOf(const Subject& subject) {
-  const Resources& resources = subject.kernel->resources;
-  const Run& run = subject.launch->run;
-  return {static_cast<std::int64_t>(volume(run.block)), resources.registers,
-          resources.staticSharedBytes + run.dynamicSharedBytes, resources.barriers};
-}
 
 Worth worthOfTime(const Subject& subject, double microsecondsAfter) {
   const double before = subject.launch->tuning.prediction->microseconds;

@@ -34,7 +34,4 @@ bool gainsLittle(const Subject& subject, const std::optional<Worth>& worth);
 /// Many lines can each gain little, and together much. The first among them then gets the worth of `all`.
 void priceTogether(const Subject& subject, const Remedy& all, Findings& findings);
 
-/// What one block of the subject's launch takes from an SM.
-BlockDemand demandOf(const Subject& subject);
-
 }  // namespace gpuadvise::rules

@@ -22,8 +22,6 @@ constexpr double kAsGoodAsBest = 1.03;
 
 constexpr std::int64_t kStepsToTime = 3000;
 constexpr std::int64_t kStepsToInspectWarp = 4000;  // enough to run every warp of one block
-constexpr std::int64_t kTallestGrid = 65535;
-constexpr std::int64_t kSharedWithoutOptIn = std::int64_t{48} * 1024;
 constexpr double kUsualThreads = 256;
 
 /// Blocks with the same key cut the grid into the same warps.
@@ -49,12 +47,26 @@ double slowestAdvised(const Candidate& present, double gain) {
   return std::min(present.microseconds / (1 + gain), present.microseconds - kLeastSavingMicroseconds);
 }
 
+const char* describe(const Violation& violation) {
+  switch (violation.limit) {
+    case Violation::Limit::Empty: return "the grid would be empty";
+    case Violation::Limit::LaunchBounds: return "it has more threads than __launch_bounds__ allows";
+    case Violation::Limit::Registers: return "there are not enough registers";
+    case Violation::Limit::OptIn: return "it needs more shared memory than the kernel has opted in to";
+    case Violation::Limit::Cluster: return "the grid would not be a multiple of the cluster";
+    case Violation::Limit::Architecture: break;
+  }
+  return violation.part.kind == LaunchPart::Kind::Grid ? "the grid would be too large"
+                                                       : "it needs more than a block may have";
+}
+
 class Sweep {
  public:
   Sweep(const Subject& subject, const Schedule& schedule, const LaunchAnalysis& launch)
       : subject_(subject),
         schedule_(schedule),
         launch_(launch),
+        limits_(*subject.target.architecture, subject.kernel.resources, subject.kernel.code.maxThreads),
         reshaper_(subject, launch),
         present_(reshaper_.bind(launch.run)),
         freedom_(findFreedom(subject.program, launch.run.profile, reshaper_.variation())),
@@ -87,7 +99,7 @@ class Sweep {
 
  private:
   std::string findTie() const {
-    if (launch_.site->cooperative) return "the launch is cooperative, so all of its blocks must be resident at once";
+    if (present_.cooperative) return "the launch is cooperative, so all of its blocks must be resident at once";
     for (int dimension = 0; dimension < 3 && freedom_.tie.empty(); ++dimension) {
       // They may race on what they write, and then it matters which of them share a warp.
       if (present_.block[dimension] > 1 && !reshaper_.variation().dimensions[dimension]) {
@@ -111,26 +123,11 @@ class Sweep {
     return {};
   }
 
-  std::string whyItCannotStart(const warp::LaunchInput& input, const Occupancy& occupancy) const {
-    const std::optional<std::int64_t>& most = subject_.kernel.code.maxThreads;
-    if (most && volume(input.block) > static_cast<double>(*most))
-      return "it has more threads than __launch_bounds__ allows";
-    if (occupancy.blocksPerSm == 0) {
-      return occupancy.limiters[0] == Limiter::Registers ? "there are not enough registers"
-                                                         : "it needs more than a block may have";
-    }
-    if (std::ranges::min(input.grid) < 1) return "the grid would be empty";
-    if (input.grid[0] > subject_.target.architecture->maxGridX || std::max(input.grid[1], input.grid[2]) > kTallestGrid)
-      return "the grid would be too large";
-    for (int dimension = 0; dimension < 3; ++dimension) {
-      if (input.grid[dimension] % subject_.kernel.facts->cluster[dimension] != 0)
-        return "the grid would not be a multiple of the cluster";
-    }
-    const std::int64_t allowed =
-        std::max(kSharedWithoutOptIn - subject_.kernel.resources.staticSharedBytes, launch_.run.dynamicSharedBytes);
-    return input.dynamicSharedBytes.value_or(0) > allowed
-               ? "it needs more shared memory than the kernel has opted in to"
-               : "";
+  std::string whyItFails(LaunchConfig other) const {
+    // An opt-in may have been made for just the present size.
+    if (other.optedInBytes) other.optedInBytes = present_.dynamicSharedBytes;
+    const std::vector<Violation> violations = whyItCannotStart(other, limits_);
+    return violations.empty() ? "" : describe(violations.front());
   }
 
   std::string whyItDiffers(const Reshaped& other) const {
@@ -169,8 +166,8 @@ class Sweep {
     const Reshaped other = reshaper_.reshape(launch_.run, block, covers_);
     const warp::LaunchInput& input = other.input;
     const Occupancy occupancy = subject_.occupancyOf(input);
-    Candidate candidate{block, input.grid, input.dynamicSharedBytes.value_or(0), occupancy.percent};
-    candidate.rejected = whyItCannotStart(input, occupancy);
+    Candidate candidate{block, input.grid, input.dynamicSharedBytes, occupancy.percent};
+    candidate.rejected = whyItFails(input);
     if (candidate.rejected.empty()) candidate.rejected = whyItDiffers(other);
     if (!candidate.rejected.empty()) return candidate;
     const Profile& profile = profileOf(input);
@@ -251,6 +248,7 @@ class Sweep {
   const Subject& subject_;
   const Schedule& schedule_;
   const LaunchAnalysis& launch_;
+  LaunchLimits limits_;
   Reshaper reshaper_;
   warp::LaunchInput present_;
   Freedom freedom_;

@@ -33,7 +33,6 @@ Tuning tune(const ptx::Program& program, const TargetAnalysis& target, const Ker
   const advice::Subject subject{program, target, kernel};
   const Profile& profile = launch.run.profile;
   const warp::LaunchInput input = bindLaunch(program, *target.source, *launch.site, launch.run.bindings);
-  if (subject.occupancyOf(input).blocksPerSm == 0 || std::ranges::min(input.grid) < 1) return {};
 
   const advice::Schedule schedule = advice::scheduleProgram(program, profile, kernel.resources.registers);
   Tuning tuning = buildWorkload(subject, schedule, input, profile);

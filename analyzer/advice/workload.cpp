@@ -135,8 +135,7 @@ void addSpills(const Resources& resources, double runs, double missing, Tuning& 
 Residence residenceOf(const Subject& subject, const warp::LaunchInput& input, const Workload& work) {
   const Card& card = *subject.target.card;
   const Architecture& architecture = *subject.target.architecture;
-  const auto shared =
-      static_cast<double>(subject.kernel.resources.staticSharedBytes + input.dynamicSharedBytes.value_or(0));
+  const auto shared = static_cast<double>(subject.kernel.resources.staticSharedBytes + input.dynamicSharedBytes);
   // From Volta on, the driver sets aside as much as full occupancy needs. Before, the split is fixed.
   const double setAside = architecture.capability < 70 ? architecture.sharedBytesPerSm
                                                        : work.blocksPerSm * (shared + architecture.sharedReservedBytes);
@@ -147,10 +146,7 @@ Residence residenceOf(const Subject& subject, const warp::LaunchInput& input, co
 }  // namespace
 
 Occupancy Subject::occupancyOf(const warp::LaunchInput& input) const {
-  const Resources& resources = kernel.resources;
-  return computeOccupancy(*target.architecture,
-                          {static_cast<std::int64_t>(volume(input.block)), resources.registers,
-                           resources.staticSharedBytes + input.dynamicSharedBytes.value_or(0), resources.barriers});
+  return computeOccupancy(*target.architecture, demandOf(input, kernel.resources));
 }
 
 Tuning buildWorkload(const Subject& subject, const Schedule& schedule, const warp::LaunchInput& input,

@@ -26,12 +26,7 @@ bool followsLaunch(const Value& bytes, const Bindings& bindings) {
 warp::LaunchInput bindLaunch(const ptx::Program& program, const SourceFacts& source, const LaunchSite& site,
                              const Bindings& bindings) {
   Evaluator evaluate(bindings);
-  warp::LaunchInput input;
-  for (int dimension = 0; dimension < 3; ++dimension) {
-    input.grid[dimension] = evaluate.integer(site.grid[dimension]);
-    input.block[dimension] = evaluate.integer(site.block[dimension]);
-  }
-  if (origin(*site.sharedBytes).op != Op::Symbol) input.dynamicSharedBytes = evaluate.integer(site.sharedBytes);
+  warp::LaunchInput input{configOf(site, evaluate), origin(*site.sharedBytes).op != Op::Symbol};
 
   for (const int index : program.variables) {
     const ptx::Variable& variable = program.module->variables[index];

@@ -87,6 +87,24 @@ std::vector<Value> shapeValues(const LaunchSite& site) {
   return {site.grid[0], site.grid[1], site.grid[2], site.block[0], site.block[1], site.block[2], site.sharedBytes};
 }
 
+std::vector<Value> valuesOf(const LaunchSite& site, LaunchPart part) {
+  switch (part.kind) {
+    case LaunchPart::Kind::Grid: return {site.grid[part.dimension]};
+    case LaunchPart::Kind::Block: return {site.block[part.dimension]};
+    case LaunchPart::Kind::Threads: return {site.block.begin(), site.block.end()};
+    case LaunchPart::Kind::SharedBytes: break;
+  }
+  return {site.sharedBytes};
+}
+
+LaunchConfig configOf(const LaunchSite& site, Evaluator& evaluate) {
+  const auto sizeOf = [&](const std::array<Value, 3>& size) {
+    return Dim3{evaluate.integer(size[0]), evaluate.integer(size[1]), evaluate.integer(size[2])};
+  };
+  return {sizeOf(site.grid), sizeOf(site.block), site.cluster, evaluate.integer(site.sharedBytes),
+          site.optedInBytes, site.cooperative};
+}
+
 std::vector<const Expr*> assumedLeaves(const std::vector<Value>& values) {
   std::vector<const Expr*> leaves;
   for (const Value& value : values) {

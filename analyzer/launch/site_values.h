@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/model/launch_config.h"
 #include "analyzer/model/source_facts.h"
 #include "analyzer/ptx/program.h"
 
@@ -22,6 +23,11 @@ std::vector<const Field*> steeringFields(const ptx::Program& program, const Laun
 std::vector<Value> steeringValues(const ptx::Program& program, const LaunchSite& site);
 
 std::vector<Value> shapeValues(const LaunchSite& site);
+
+/// The values that decide one part of the launch.
+std::vector<Value> valuesOf(const LaunchSite& site, LaunchPart part);
+
+LaunchConfig configOf(const LaunchSite& site, Evaluator& evaluate);
 
 /// The nodes that stand for what the source does not give: symbols, under the variable that first holds them, and
 /// variables whose default a flag may replace.

@@ -13,6 +13,8 @@
 namespace gpuadvise {
 namespace {
 
+using Part = LaunchPart::Kind;
+
 constexpr double kMostThreads = 1 << 27;
 constexpr int kMostRepairs = 12;
 constexpr std::size_t kMostSymbolsTried = 12;
@@ -72,18 +74,18 @@ void addGuard(const Value& guard, bool wanted, std::vector<Requirement>& out) {
 std::vector<Requirement> requirementsOf(const LaunchSite& site, const LaunchLimits& limits) {
   std::vector<Requirement> all;
   for (const Value& guard : site.guards) addGuard(guard, true, all);
+  const auto require = [&](LaunchPart part) {
+    all.push_back({valuesOf(site, part), [&site, &limits, part](Evaluator& evaluate) {
+                     return std::ranges::count(whyItCannotStart(configOf(site, evaluate), limits), part,
+                                               &Violation::part) == 0;
+                   }});
+  };
   for (int dimension = 0; dimension < 3; ++dimension) {
-    const auto within = [&](const Value& value, std::int64_t most) {
-      all.push_back({{value}, [=](Evaluator& evaluate) { return evaluate(value) >= 1 && evaluate(value) <= most; }});
-    };
-    within(site.grid[dimension], dimension == 0 ? limits.gridX : kMaxGridYZ);
-    within(site.block[dimension], dimension == 2 ? 64 : limits.threads);
+    require({Part::Grid, dimension});
+    require({Part::Block, dimension});
   }
-  all.push_back({{site.block.begin(), site.block.end()}, [&](Evaluator& evaluate) {
-                   return volumeOf(site.block, evaluate) <= static_cast<double>(limits.threads);
-                 }});
-  all.push_back({{site.sharedBytes},
-                 [&](Evaluator& evaluate) { return evaluate(site.sharedBytes) <= limits.dynamicSharedBytes; }});
+  require({Part::Threads});
+  require({Part::SharedBytes});
   return all;
 }
 
@@ -256,37 +258,36 @@ std::optional<Bindings> awkwardStandIns(const ptx::Program& program, const Launc
 }
 
 std::vector<BreakingSize> findBreakingSizes(const LaunchSite& site, const Bindings& round, const LaunchLimits& limits) {
-  using Limit = BreakingSize::Limit;
   std::vector<BreakingSize> found;
-  const auto search = [&](Limit limit, int dimension, const Value& measured, std::int64_t most,
-                          std::int64_t plausible) {
-    for (const Expr* leaf : assumedLeaves({measured})) {
+  const auto search = [&](LaunchPart part, std::int64_t plausible) {
+    for (const Expr* leaf : assumedLeaves(valuesOf(site, part))) {
       const bool isSetting = origin(*leaf).kind == SymbolKind::Fixed || origin(*leaf).op == Op::Select ||
                              nameMatches(leaf->name, "block|thread|warp|grid|tile|smem|shmem|shared");
       if (leaf->type.isReal || isSetting) continue;
       Bindings trial = round;
       const auto breaks = [&](std::int64_t size) {
         trial[&origin(*leaf)] = size;
-        return Evaluator(trial)(measured) > most;
+        Evaluator evaluate(trial);
+        return llvm::any_of(whyItCannotStart(configOf(site, evaluate), limits), [&](const Violation& violation) {
+          return violation.part == part && violation.limit != Violation::Limit::Empty &&
+                 violation.limit != Violation::Limit::Cluster;
+        });
       };
       std::int64_t low = Evaluator::toInteger(Evaluator(round)(*leaf));
       std::int64_t high = plausible;
       if (low >= high || breaks(low) || !breaks(high)) continue;
       while (high - low > 1) (breaks(std::midpoint(low, high)) ? high : low) = std::midpoint(low, high);
       if (!breaks(high) || !guardsHold(site, trial)) continue;
-      found.push_back({limit, dimension, leaf->name, high});
+      found.push_back({part, leaf->name, high});
       return;
     }
   };
   for (int dimension = 1; dimension < 3; ++dimension) {
     // Few images have a million rows, but batches and token counts get there.
-    search(Limit::Grid, dimension, site.grid[dimension], kMaxGridYZ,
-           Evaluator(round)(site.block[dimension]) == 1 ? 1 << 25 : 200000);
+    search({Part::Grid, dimension}, Evaluator(round)(site.block[dimension]) == 1 ? 1 << 25 : 200000);
   }
-  search(Limit::Block, 0,
-         makeOp(Op::Mul, kSizeType, {site.block[0], makeOp(Op::Mul, kSizeType, {site.block[1], site.block[2]})}),
-         limits.threads, 1 << 16);
-  search(Limit::Shared, 0, site.sharedBytes, limits.dynamicSharedBytes, 1 << 16);
+  search({Part::Threads}, 1 << 16);
+  search({Part::SharedBytes}, 1 << 16);
   return found;
 }
 

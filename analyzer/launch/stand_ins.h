@@ -5,15 +5,6 @@
 
 namespace gpuadvise {
 
-/// What a launch must keep within to start.
-struct LaunchLimits {
-  std::int64_t threads = 1024;
-  std::int64_t gridX = INT32_MAX;
-  std::int64_t dynamicSharedBytes = 0;
-};
-
-constexpr std::int64_t kMaxGridYZ = 65535;
-
 /// Round values for a site's symbols, under which its guards hold and it can start, where there are such values.
 Bindings chooseStandIns(const ptx::Program& program, const LaunchSite& site, const LaunchLimits& limits);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/model/job.h"
+#include "analyzer/model/launch_config.h"
 #include "analyzer/model/profile.h"
 #include "analyzer/model/report.h"
 #include "analyzer/model/source_facts.h"
@@ -31,10 +32,7 @@ struct AccessSite : AccessProfile {
 };
 
 /// A launch with every value filled in, and what the executor made of it.
-struct Run {
-  Dim3 grid{1, 1, 1};
-  Dim3 block{1, 1, 1};
-  std::int64_t dynamicSharedBytes = 0;
+struct Run : LaunchConfig {
   Bindings bindings;
   std::vector<NamedValue> values;  // every named integer that the launch rests on
   bool executed = false;           // where it is false, the launch's `unchecked` says why
@@ -44,8 +42,7 @@ struct Run {
 
 /// The assumed size from which a launch passes a limit.
 struct BreakingSize {
-  enum class Limit { Grid, Block, Shared } limit = Limit::Grid;
-  int dimension = 0;
+  LaunchPart part;
   std::string name;
   std::int64_t value = 0;
 };
@@ -66,7 +63,7 @@ struct LaunchAnalysis {
   std::shared_ptr<const LaunchSite> site;
   bool inSource = false;  // false: assumed, given by the user or taken from a recording
   LaunchEvidence evidence;
-  std::optional<std::int64_t> optedInBytes;  // what cudaFuncSetAttribute allows; the most, where it is not known
+  std::vector<Violation> violations;  // of `run`
   std::vector<std::string> assumed;
   Run run;                     // with round stand-ins
   std::optional<Run> awkward;  // with sizes that nothing divides, where any is assumed

@@ -183,7 +183,9 @@ struct LaunchSite {
   std::map<std::int64_t, Value> bufferBytes;  // by object number, for the allocations that it is handed
   bool insideLoop = false;
   double repeats = 1;        // by the loops around it; one of unknown length counts as long
-  bool cooperative = false;  // every block must be resident at once
+  bool cooperative = false;  // these three are as in LaunchConfig
+  Dim3 cluster{1, 1, 1};
+  std::optional<std::int64_t> optedInBytes;
   std::optional<StreamInScope> ignoredStream;
   std::vector<PageableCopy> copies;  // in the same function
 };

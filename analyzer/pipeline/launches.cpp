@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::size_t kMostLaunches = 32;  // that are run
 constexpr std::size_t kMostValues = 48;
-constexpr std::int64_t kSharedWithoutOptIn = std::int64_t{48} * 1024;
 
 bool allKnown(const std::array<Value, 3>& size) {
   return llvm::all_of(size, [](const Value& side) { return side->known.has_value(); });
@@ -62,19 +61,18 @@ std::vector<NamedValue> namedValues(const std::vector<Value>& values, const Bind
 class LaunchAnalyzer {
  public:
   LaunchAnalyzer(const ptx::Program& program, const TargetAnalysis& target, const Job& job, KernelAnalysis& kernel)
-      : program_(program), target_(target), job_(job), kernel_(kernel) {
-    const Architecture& architecture = *target.architecture;
-    limits_ = {std::min<std::int64_t>(architecture.threadsPerBlock, kernel.code.maxThreads.value_or(INT32_MAX)),
-               architecture.maxGridX};
-    while (limits_.threads > kWarpSize &&
-           computeOccupancy(architecture, {limits_.threads, kernel.resources.registers}).blocksPerSm == 0)
-      limits_.threads -= kWarpSize;
-  }
+      : program_(program),
+        target_(target),
+        job_(job),
+        kernel_(kernel),
+        limits_(*target.architecture, kernel.resources, kernel.code.maxThreads) {}
 
-  std::int64_t mostThreads() const { return limits_.threads; }
+  std::int64_t mostThreads() const { return limits_.mostThreads(); }
 
   void add(LaunchSite site, const Overrides& overrides) {
     completeSite(program_, *target_.source, site);
+    site.optedInBytes = optedInBytes(site);
+    if (site.code.range.endLine > 0) site.cluster = kernel_.facts->cluster;
     const std::set<std::string> given = applyOverrides(overrides, Ground::User, site);
     if (llvm::any_of(site.guards, [](const Value& guard) { return guard->known == 0; })) return;
     bool observed = false;
@@ -104,7 +102,7 @@ class LaunchAnalyzer {
   void addObserved(LaunchSite site, const ObservedLaunch& shape, const std::set<std::string>& given) {
     applyOverrides({.block = allKnown(site.block) ? std::nullopt : std::optional(shape.block)}, Ground::Recording,
                    site);
-    const Bindings bindings = fitToGrid(site, chooseStandIns(program_, site, limitsFor(site)), shape.grid);
+    const Bindings bindings = fitToGrid(site, chooseStandIns(program_, site, limits_), shape.grid);
     const LaunchSite before = site;  // owns the nodes that `bindings` names
     applyOverrides({.grid = shape.grid}, Ground::Recording, site);
     site.sharedBytes = withEvidence(makeConstant(shape.dynamicSharedBytes, kSizeType), Ground::Recording);
@@ -121,17 +119,13 @@ class LaunchAnalyzer {
     return most;
   }
 
-  LaunchLimits limitsFor(const LaunchSite& site) const {
-    LaunchLimits limits = limits_;
-    limits.dynamicSharedBytes =
-        std::max(optedInBytes(site).value_or(0), kSharedWithoutOptIn - kernel_.resources.staticSharedBytes);
-    return limits;
-  }
-
   /// Empty for a launch that can be run.
   std::string whyNotRun(const Run& shape) const {
-    if (std::ranges::min(shape.grid) < 1 || std::ranges::min(shape.block) < 1 || volume(shape.block) > 1024)
-      return "a launch of this shape cannot start";
+    const auto stopsExecutor = [](const Violation& violation) {
+      return violation.limit == Violation::Limit::Empty ||
+             (violation.part.kind == LaunchPart::Kind::Threads && violation.limit == Violation::Limit::Architecture);
+    };
+    if (llvm::any_of(whyItCannotStart(shape, limits_), stopsExecutor)) return "a launch of this shape cannot start";
     if (target_.architecture->capability < 30) return "cards before sm_30 are not simulated";
     return kernel_.launches.size() < kMostLaunches ? ""
                                                    : fmt::format("only {} launches of a kernel are run", kMostLaunches);
@@ -140,8 +134,7 @@ class LaunchAnalyzer {
   Run run(const LaunchSite& site, const Bindings& bindings, const std::vector<Value>& values,
           const std::set<std::string>& given, bool isMain) const {
     const warp::LaunchInput input = bindLaunch(program_, *target_.source, site, bindings);
-    Run result{input.grid, input.block, Evaluator(bindings).integer(site.sharedBytes), bindings,
-               namedValues(values, bindings, given)};
+    Run result{input, bindings, namedValues(values, bindings, given)};
     result.executed = whyNotRun(result).empty();
     if (!result.executed) return result;
     result.profile =
@@ -166,38 +159,30 @@ class LaunchAnalyzer {
   void analyze(LaunchSite completed, const std::set<std::string>& given, std::optional<Bindings> fitted) {
     LaunchAnalysis launch{std::make_shared<const LaunchSite>(std::move(completed))};
     const LaunchSite& site = *launch.site;
-    const LaunchLimits limits = limitsFor(site);
-    const Bindings round = fitted ? *std::move(fitted) : chooseStandIns(program_, site, limits);
+    const Bindings round = fitted ? *std::move(fitted) : chooseStandIns(program_, site, limits_);
     std::vector<Value> values = shapeValues(site);
     llvm::append_range(values, steeringValues(program_, site));
     if (!isNew(site, round, values)) return;
 
     launch.inSource = site.code.range.endLine > 0;
     launch.evidence = evidenceOfLaunch(program_, site);
-    launch.optedInBytes = optedInBytes(site);
     launch.assumed = assumedNames(launch, values);
     launch.run = run(site, round, values, given, true);
+    launch.violations = whyItCannotStart(launch.run, limits_);
     if (!launch.run.executed)
       launch.unchecked.push_back({kEveryCheck, whyNotRun(launch.run) + ", so only its limits were checked"});
-    if (launch.inSource) launch.breakingSizes = findBreakingSizes(site, round, limits);
+    if (launch.inSource) launch.breakingSizes = findBreakingSizes(site, round, limits_);
     if (const std::optional<Bindings> awkward =
             kernel_.library ? std::nullopt : awkwardStandIns(program_, site, round)) {
       launch.awkward = run(site, *awkward, values, given, false);
     }
 
-    const Resources& resources = kernel_.resources;
-    const BlockDemand demand{
-        static_cast<std::int64_t>(std::min(volume(launch.run.block), 1e9)), resources.registers,
-        resources.staticSharedBytes + std::clamp<std::int64_t>(launch.run.dynamicSharedBytes, 0, INT32_MAX),
-        resources.barriers};
+    const BlockDemand demand = demandOf(launch.run, kernel_.resources);
     launch.occupancy = computeOccupancy(*target_.architecture, demand);
     launch.occupancy.cliffs = nearestCliffs(*target_.architecture, demand);
     launch.occupancy.waves = wavesOf(volume(launch.run.grid), launch.occupancy.blocksPerSm, target_.card->sms);
-    const bool starts = launch.occupancy.blocksPerSm > 0 && demand.threads <= limits.threads &&
-                        launch.run.dynamicSharedBytes <= limits.dynamicSharedBytes &&
-                        launch.run.grid[0] <= limits.gridX &&
-                        std::max(launch.run.grid[1], launch.run.grid[2]) <= kMaxGridYZ;
-    if (launch.run.executed && starts) launch.tuning = tune(program_, target_, kernel_, launch, !kernel_.library);
+    if (launch.run.executed && launch.violations.empty())
+      launch.tuning = tune(program_, target_, kernel_, launch, !kernel_.library);
     kernel_.launches.push_back(std::move(launch));
   }
 

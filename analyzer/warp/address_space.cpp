@@ -83,7 +83,8 @@ std::string AddressSpace::nameOf(std::int64_t object) const {
 std::optional<std::int64_t> AddressSpace::sizeOf(std::int64_t object) const {
   if (const ptx::Variable* variable = variableOf(object)) {
     if (!variable->isExtern) return variable->bytes;
-    return variable->space == StateSpace::Shared ? input_.dynamicSharedBytes : std::nullopt;
+    return variable->space == StateSpace::Shared && input_.sharedBytesKnown ? std::optional(input_.dynamicSharedBytes)
+                                                                            : std::nullopt;
   }
   const auto buffer = input_.buffers.find(object);
   return buffer == input_.buffers.end() ? std::nullopt : buffer->second.bytes;

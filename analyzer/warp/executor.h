@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/launch_config.h"
 #include "analyzer/model/profile.h"
 #include "analyzer/ptx/program.h"
 
@@ -30,12 +31,10 @@ struct Buffer {
   std::optional<std::int64_t> bytes;
 };
 
-struct LaunchInput {
-  Dim3 grid{1, 1, 1};
-  Dim3 block{1, 1, 1};
-  std::optional<std::int64_t> dynamicSharedBytes;  // empty where it is not known
-  std::map<int, VariableData> variables;           // parameters too, by index into Module::variables
-  std::map<std::int64_t, Buffer> buffers;          // by object number
+struct LaunchInput : LaunchConfig {
+  bool sharedBytesKnown = false;           // false: `dynamicSharedBytes` is made up, and bounds nothing
+  std::map<int, VariableData> variables;   // parameters too, by index into Module::variables
+  std::map<std::int64_t, Buffer> buffers;  // by object number
 };
 
 /// Another layout for one shared array, to see whether it cures a conflict.

@@ -41,7 +41,7 @@ WarpRunner::WarpRunner(const ptx::Program& program, const LaunchInput& input, co
     registers_.special(offsetBy(Special::BlockSizeX, dimension)).fill(input.block[dimension]);
     registers_.special(offsetBy(Special::GridSizeX, dimension)).fill(input.grid[dimension]);
   }
-  if (input.dynamicSharedBytes) registers_.special(Special::DynamicSharedSize).fill(*input.dynamicSharedBytes);
+  if (input.sharedBytesKnown) registers_.special(Special::DynamicSharedSize).fill(input.dynamicSharedBytes);
   const auto setByLane = [&](Special special, auto valueOf) {
     registers_.special(special).fill(0);
     for (int lane = 0; lane < kWarpSize; ++lane)

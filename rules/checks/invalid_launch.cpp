@@ -1,89 +1,72 @@
-#include "analyzer/launch/stand_ins.h"
+#include "analyzer/launch/site_values.h"
 #include "rules/evidence.h"
 #include "rules/launch_shape.h"
 
 namespace gpuadvise::rules {
 namespace {
 
+using Limit = Violation::Limit;
+using Part = LaunchPart::Kind;
+
 constexpr std::string_view kAxes = "xyz";
 
-struct Violation {
-  std::vector<Value> values;
+struct Wording {
   std::string message;
   std::string help;
 };
 
-std::vector<Violation> findViolations(const Subject& subject) {
-  const LaunchSite& site = *subject.launch->site;
-  const Run& run = subject.launch->run;
-  const Architecture& architecture = *subject.target.architecture;
-  const std::int64_t depth = architecture.capability < 20 ? 1 : kMaxGridYZ;
-  const Dim3 gridLimit{architecture.maxGridX, kMaxGridYZ, depth};
-  std::vector<Violation> found;
-  for (int side = 0; side < 3; ++side) {
-    if (run.grid[side] == 0 || run.block[side] == 0) {
-      const bool inGrid = run.grid[side] == 0;
-      found.push_back({{inGrid ? site.grid[side] : site.block[side]},
-                       fmt::format("{}.{} is 0", inGrid ? "grid" : "block", kAxes[side]),
-                       "give every side at least 1: round a division up, and write an unused side as 1"});
-    }
-    if (run.grid[side] > gridLimit[side]) {
-      found.push_back(
-          {{site.grid[side]},
-           fmt::format("grid.{} is {}, over the limit of {}", kAxes[side], grouped(static_cast<double>(run.grid[side])),
-                       grouped(static_cast<double>(gridLimit[side]))),
-           side > 0 ? "put the long side in grid.x, or loop over it in the kernel"
-                    : "launch fewer blocks, and loop over the rest in the kernel"});
-    }
+Wording wordingOf(const Violation& violation) {
+  const auto [kind, dimension] = violation.part;
+  const std::string allowed = grouped(static_cast<double>(violation.allowed));
+  const std::string asked = kind == Part::Threads ? "the block has " + counted(violation.asked, "thread")
+                                                  : fmt::format("{}.{} is {}", kind == Part::Grid ? "grid" : "block",
+                                                                kAxes[dimension], grouped(violation.asked));
+  switch (violation.limit) {
+    case Limit::Empty: return {asked, "give every side at least 1: round a division up, and write an unused side as 1"};
+    case Limit::LaunchBounds:
+      return {fmt::format("{}, but __launch_bounds__ allows {}", asked, violation.allowed),
+              "launch a smaller block, or raise the bound"};
+    case Limit::Cluster:
+      return {fmt::format("{}, which is not a multiple of the cluster's {}", asked, allowed),
+              "round the grid up to whole clusters, and guard the extra blocks"};
+    default:
+      return {fmt::format("{}, over the limit of {}", asked, allowed),
+              kind == Part::Threads ? "use a smaller block and more of them"
+              : kind == Part::Block ? "put the long side in block.x"
+              : dimension > 0       ? "put the long side in grid.x, or loop over it in the kernel"
+                                    : "launch fewer blocks, and loop over the rest in the kernel"};
   }
-  const std::vector<Value> block(site.block.begin(), site.block.end());
-  const std::string threads = counted(volume(run.block), "thread");
-  if (volume(run.block) > architecture.threadsPerBlock) {
-    found.push_back(
-        {block, fmt::format("the block has {}, over the limit of {}", threads, grouped(architecture.threadsPerBlock)),
-         "use a smaller block and more of them"});
-  }
-  if (run.block[2] > 64)
-    found.push_back({{site.block[2]},
-                     fmt::format("block.z is {}, over the limit of 64", run.block[2]),
-                     "put the long side in block.x"});
-  const std::optional<std::int64_t>& bound = subject.kernel->code.maxThreads;
-  if (bound && volume(run.block) > static_cast<double>(*bound))
-    found.push_back({block, fmt::format("the block has {}, but __launch_bounds__ allows {}", threads, *bound),
-                     "launch a smaller block, or raise the bound"});
-  return found;
 }
 
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
-  const std::vector<Violation> violations = findViolations(subject);
   const bool isSwapped = looksSwapped(launch);
-  if (isSwapped && volume(launch.run.block) > subject.target.architecture->threadsPerBlock) {
-    leaveUnchecked(subject, "the grid and the block look exchanged");
-    return;
-  }
-  for (const Violation& violation : violations) {
+  if (isSwapped && findViolation(launch, Part::Threads, Limit::Architecture) != nullptr)
+    return leaveUnchecked(subject, "the grid and the block look exchanged");
+  for (const Violation& violation : launch.violations) {
+    if (violation.part.kind == Part::SharedBytes || violation.limit == Limit::Registers) continue;  // other rules'
+    const std::vector<Value> values = valuesOf(*launch.site, violation.part);
     // A size that is still at its first value of zero was most likely set by something that was not followed.
-    const bool isUnset = volume(launch.run.grid) * volume(launch.run.block) == 0 && !violation.values[0]->known;
-    const std::optional<Severity> severity =
-        judgeFailedLaunch(subject, evidenceOf(violation.values) | groundIf(isUnset, Ground::StandIn));
+    const Evidence evidence =
+        violation.limit == Limit::Empty ? evidenceOf(values).assumedAs(Ground::StandIn) : evidenceOf(values);
+    const std::optional<Severity> severity = judgeFailedLaunch(subject, evidence);
     if (!severity) continue;
+    const auto [message, help] = wordingOf(violation);
     Finding& finding = report(findings, *severity, launchRange(subject),
-                              fmt::format("'{}' cannot start: {}", subject.kernel->name, violation.message));
+                              fmt::format("'{}' cannot start: {}", subject.kernel->name, message));
     finding.label = fmt::format("<<<{}, {}>>>", launchText(launch.run.grid), launchText(launch.run.block));
-    for (const Value& value : violation.values) noteParts(finding, launch.run, value);
-    finding.help = violation.help;
+    for (const Value& value : values) noteParts(finding, launch.run, value);
+    finding.help = help;
     return;
   }
-  if (!violations.empty()) return;
   for (const BreakingSize& size : launch.breakingSizes) {
-    if (isSwapped || size.limit == BreakingSize::Limit::Shared) continue;
-    const bool inGrid = size.limit == BreakingSize::Limit::Grid;
-    Finding& finding = report(
-        findings, Severity::Note, launchRange(subject),
-        fmt::format("'{}' cannot start once '{}' reaches {}: {}", subject.kernel->name, size.name,
-                    grouped(static_cast<double>(size.value)),
-                    inGrid ? fmt::format("grid.{} passes 65,535", kAxes[size.dimension]) : "the block gets too large"));
+    if (isSwapped || size.part.kind == Part::SharedBytes) continue;
+    const bool inGrid = size.part.kind == Part::Grid;
+    Finding& finding = report(findings, Severity::Note, launchRange(subject),
+                              fmt::format("'{}' cannot start once '{}' reaches {}: {}", subject.kernel->name, size.name,
+                                          grouped(static_cast<double>(size.value)),
+                                          inGrid ? fmt::format("grid.{} passes 65,535", kAxes[size.part.dimension])
+                                                 : "the block gets too large"));
     finding.help = inGrid ? "put that side in grid.x, or cap it and loop over the rest in the kernel"
                           : "cap the block, and loop over the rest in the kernel";
     return;
@@ -99,8 +82,8 @@ const Rule invalid_launch{
              .severity = Severity::Error,
              .summary = "A block or a grid is past a limit, so the launch fails",
              .explanation = R"(A block holds at most 1024 threads, 64 of them in z, and no more than the kernel's
-`__launch_bounds__`. A grid holds at most 65,535 blocks in y and in z. No side may be zero. A launch past a limit does
-nothing, and says so only through `cudaGetLastError`.
+`__launch_bounds__`. A grid holds at most 65,535 blocks in y and in z. No side may be zero, and the grid must be a
+multiple of the kernel's `__cluster_dims__`. A launch past a limit does nothing, and says so only through `cudaGetLastError`.
 
 Where a size is known only at run time and can plausibly reach a limit, the finding is a note that gives the size from
 which the launch fails.)",

@@ -12,7 +12,7 @@ constexpr double kClearGain = 1.1;
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   if (!launch.tuning.prediction || !launch.inSource || launch.evidence.block.isAssumed()) return;
-  const BlockDemand demand = demandOf(subject);
+  const BlockDemand demand = demandOf(subject.launch->run, subject.kernel->resources);
   const Resources& resources = subject.kernel->resources;
 
   for (const Cliff& cliff : nearestCliffs(*subject.target.architecture, demand)) {

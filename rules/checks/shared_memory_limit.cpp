@@ -5,30 +5,28 @@
 namespace gpuadvise::rules {
 namespace {
 
-constexpr std::int64_t kWithoutOptIn = std::int64_t{48} * 1024;
-
 std::string bytes(std::int64_t count) { return counted(static_cast<double>(count), "byte"); }
 
 void checkKernel(const Subject& subject, Findings& findings) {
   const KernelAnalysis& kernel = *subject.kernel;
-  const std::int64_t limit = subject.target.architecture->sharedBytesPerBlock;
+  const LaunchLimits limits(*subject.target.architecture, kernel.resources, kernel.code.maxThreads);
   const std::int64_t fixed = kernel.resources.staticSharedBytes;
   const auto severityGiven = [&](Evidence more) {
     return severityOf(Claim::FailedLaunch, kernel.resourceEvidence() | more).value();
   };
-  if (fixed > std::min(kWithoutOptIn, limit)) {
+  if (limits.sharedWithoutOptIn < 0) {
     report(findings, severityGiven({}), kernel.nameRange,
            fmt::format("'{}' declares {} of shared memory, over the limit of {}", kernel.name, bytes(fixed),
-                       bytes(std::min(kWithoutOptIn, limit))))
+                       bytes(fixed + limits.sharedWithoutOptIn)))
         .help = "use smaller arrays, or extern __shared__ memory with an opt-in";
   }
   for (const SharedOptIn& optIn : subject.target.source->optIns) {
-    if (optIn.kernel != kernel.facts->mangledName || !optIn.bytes->known || *optIn.bytes->known + fixed <= limit)
+    if (optIn.kernel != kernel.facts->mangledName || !optIn.bytes->known || *optIn.bytes->known <= limits.sharedOnCard)
       continue;
     report(findings, severityGiven(groundIf(!optIn.guards.empty(), Ground::Condition)), optIn.call.range,
            fmt::format("the opt-in of {} fails on {}, which allows '{}' at most {}",
                        bytes(Evaluator::toInteger(*optIn.bytes->known)), subject.target.arch, kernel.name,
-                       bytes(limit - fixed)))
+                       bytes(limits.sharedOnCard)))
         .help = "size it from cudaDevAttrMaxSharedMemoryPerBlockOptin, less the kernel's static shared memory";
   }
 }
@@ -39,7 +37,7 @@ void checkLaunch(const Subject& subject, Findings& findings) {
   const std::int64_t dynamic = launch.run.dynamicSharedBytes;
   const std::int64_t fixed = kernel.resources.staticSharedBytes;
   const std::int64_t limit = subject.target.architecture->sharedBytesPerBlock;
-  const std::int64_t allowed = launch.optedInBytes.value_or(std::min(kWithoutOptIn, limit) - fixed);
+  const Violation* violation = findViolation(launch, LaunchPart::Kind::SharedBytes, Violation::Limit::OptIn);
   const std::string optIn =
       "call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize before the launch";
   const auto isReached = [](const SharedArrayProfile& array) { return array.isDynamic; };
@@ -54,21 +52,22 @@ void checkLaunch(const Subject& subject, Findings& findings) {
         findings, *severity, launchRange(subject),
         fmt::format("'{}' uses the extern __shared__ array '{}', but the launch gives it no size", kernel.name, name))
         .help = "pass its size in bytes as the launch's third argument";
-  } else if (dynamic > 0 && dynamic > allowed) {
+  } else if (violation != nullptr) {
     const std::optional<Severity> severity =
         judgeFailedLaunch(subject, launch.evidence.sharedBytes | groundIf(fixed > 0, kernel.codeEvidence));
     if (!severity) return;
-    Finding& finding = report(
-        findings, *severity, launchRange(subject),
-        fmt::format("'{}' cannot start: it asks for {} of dynamic shared memory, and may have {} {}", kernel.name,
-                    bytes(dynamic), bytes(allowed), launch.optedInBytes ? "by its opt-in" : "without an opt-in"));
+    Finding& finding =
+        report(findings, *severity, launchRange(subject),
+               fmt::format("'{}' cannot start: it asks for {} of dynamic shared memory, and may have {} {}",
+                           kernel.name, counted(violation->asked, "byte"), bytes(violation->allowed),
+                           launch.run.optedInBytes ? "by its opt-in" : "without an opt-in"));
     noteParts(finding, launch.run, launch.site->sharedBytes);
-    finding.help = dynamic + fixed <= limit
+    finding.help = violation->asked + static_cast<double>(fixed) <= static_cast<double>(limit)
                        ? optIn
                        : fmt::format("use less: {} allows a block {} at most", subject.target.arch, bytes(limit));
   }
   for (const BreakingSize& size : launch.breakingSizes) {
-    if (size.limit != BreakingSize::Limit::Shared || launch.optedInBytes || !findings.empty()) continue;
+    if (size.part.kind != LaunchPart::Kind::SharedBytes || launch.run.optedInBytes || !findings.empty()) continue;
     report(findings, Severity::Note, launchRange(subject),
            fmt::format("'{}' cannot start once '{}' reaches {}: its shared memory passes 48 KiB", kernel.name,
                        size.name, grouped(static_cast<double>(size.value))))

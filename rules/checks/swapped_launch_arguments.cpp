@@ -10,7 +10,8 @@ void check(const Subject& subject, Findings& findings) {
   const Snippet& grid = launch.site->configuration[0];
   const Snippet& block = launch.site->configuration[1];
   const int limit = subject.target.architecture->threadsPerBlock;
-  const bool fails = !launch.evidence.block.isAssumed() && volume(launch.run.block) > limit;
+  const bool fails = !launch.evidence.block.isAssumed() &&
+                     findViolation(launch, LaunchPart::Kind::Threads, Violation::Limit::Architecture) != nullptr;
   const std::optional<Severity> severity =
       judgeFailedLaunch(subject, fails ? launch.evidence.block : Evidence(Ground::Condition));
   if (!severity) return;

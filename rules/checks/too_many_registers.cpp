@@ -7,28 +7,22 @@ void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const Architecture& architecture = *subject.target.architecture;
   const Resources& resources = subject.kernel->resources;
-  const double threads = volume(launch.run.block);
-  const auto fits = [&](double count) {
-    return computeOccupancy(architecture, {static_cast<std::int64_t>(count), resources.registers}).blocksPerSm > 0;
-  };
-  if (threads < 1 || threads > architecture.threadsPerBlock || fits(threads) ||
-      threads > static_cast<double>(subject.kernel->code.maxThreads.value_or(INT32_MAX))) {
-    return;
-  }
+  const Violation* violation = findViolation(launch, LaunchPart::Kind::Threads, Violation::Limit::Registers);
+  if (violation == nullptr) return;
+  const double threads = violation->asked;
   const std::optional<Severity> severity =
       judgeFailedLaunch(subject, launch.evidence.block | subject.kernel->resourceEvidence());
   if (!severity) return;
   const bool estimated = resources.source == ResourceSource::Estimate;
-  int largest = architecture.threadsPerBlock;
-  while (largest > kWarpSize && !fits(largest)) largest -= kWarpSize;
   Finding& finding =
       report(findings, *severity, launchRange(subject),
              fmt::format("'{}' cannot start on {}: {} with {}{} registers each do not fit in {}", subject.kernel->name,
                          subject.target.arch, counted(threads, "thread"), estimated ? "an estimated " : "",
                          resources.registers, grouped(architecture.registersPerBlock)));
   noteParts(finding, launch.run, launch.site->block[0]);
-  finding.help = fmt::format(
-      "launch at most {} threads, or add __launch_bounds__({:.0f}) to make the compiler fit them", largest, threads);
+  finding.help =
+      fmt::format("launch at most {} threads, or add __launch_bounds__({:.0f}) to make the compiler fit them",
+                  violation->allowed, threads);
 }
 
 }  // namespace

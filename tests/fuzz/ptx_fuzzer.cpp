@@ -8,9 +8,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const ptx::Function& function : module.functions) {
     if (!function.isKernel) continue;
     const ptx::Program program = ptx::buildProgram(module, function);
-    warp::LaunchInput input{.grid = {5, 2, 1},
-                            .block = {size % 2 == 0 ? 40 : 8, 1 + static_cast<std::int64_t>(size % 3), 1},
-                            .dynamicSharedBytes = 1024};
+    warp::LaunchInput input{{.grid = {5, 2, 1},
+                             .block = {size % 2 == 0 ? 40 : 8, 1 + static_cast<std::int64_t>(size % 3), 1},
+                             .dynamicSharedBytes = 1024},
+                            true};
     for (const ptx::InputUse& use : program.inputs) {
       const std::uint64_t bits = use.isPointer ? addressOfObject(1 + use.variable) : 37 + size % 200;
       input.variables[use.variable].data.push_back({use.offset, use.bytes, bits});

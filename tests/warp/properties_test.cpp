@@ -85,7 +85,7 @@ Counts run(const std::string& body, const Dim3& grid, const Dim3& block, const w
   const ptx::Module module = ptx::parseModule(R"(.entry k(.param .u64 data) {
     .reg .pred %p<9>; .reg .b32 %r<999>; .reg .b32 %t<99>; .reg .b64 %rd<9>;
     ld.param.u64 %rd1, [data];)" + body + "ret; }");
-  const warp::LaunchInput input{.grid = grid, .block = block, .variables = {{0, {{{0, 8, addressOfObject(1)}}}}}};
+  const warp::LaunchInput input{{.grid = grid, .block = block}, false, {{0, {{{0, 8, addressOfObject(1)}}}}}};
   Counts total;
   for (const AccessProfile& access :
        warp::execute(ptx::buildProgram(module, module.functions.at(0)), input, options).accesses)
