@@ -24,7 +24,7 @@ void complete(Finding& finding, const Rule& rule, const Subject& subject) {
     finding.kernel = subject.kernel->name;
     finding.mangledKernel = subject.kernel->mangledName;
   }
-  if (finding.severity == Severity::Warning && rules::gainsLittle(subject, finding.worth) && !rule.keepsSeverity)
+  if (finding.severity == Severity::Warning && rules::gainsLittle(subject, finding.worth))
     finding.severity = Severity::Note;
   for (Finding& other : finding.similar) complete(other, rule, subject);
 }

@@ -26,7 +26,6 @@ struct Rule {
   Check onFile = nullptr;
   Check onKernel = nullptr;
   Check onLaunch = nullptr;
-  bool keepsSeverity = false;  // a warning stays one, however little its remedy gains on this card
 };
 
 std::span<const Rule* const> allRules();

@@ -12,10 +12,12 @@ namespace {
 
 constexpr double kLeastMicroseconds = 1;  // less is lost among the costs of a launch
 
+constexpr double kMuchGain = 0.25;  // clear of the model's error on a card that was not measured
+
 double ratio(double part, double whole) { return whole > 0 ? std::max(0.0, part) / whole : 1; }
 
-void changeAccesses(const LaunchAnalysis& launch, const Remedy& remedy, Workload& work) {
-  const std::vector<AccessCost>& costs = launch.tuning.accessCosts;
+void changeAccesses(const LaunchCost& cost, const Remedy& remedy, Workload& work) {
+  const std::vector<AccessCost>& costs = cost.accessCosts;
   double l2Removed = 0;
   for (const auto& [site, fraction] : remedy.removedAccesses) {
     work.instructions.issued -= fraction * site->counts.requests;
@@ -24,7 +26,7 @@ void changeAccesses(const LaunchAnalysis& launch, const Remedy& remedy, Workload
       l2Removed += fraction * costs[member].actual.l2ReadRequests;
     }
   }
-  const double requests = launch.tuning.workload.traffic.l2ReadRequests;
+  const double requests = cost.workload.traffic.l2ReadRequests;
   const double tripsLeft = ratio(requests - l2Removed, requests);
   work.path.l2Trips *= tripsLeft;
   work.path.dramTrips *= tripsLeft;
@@ -77,6 +79,31 @@ void changeBlock(const Subject& subject, const Dim3& block, Workload& work) {
   }
 }
 
+double timeAfter(const LaunchCost& cost, const Remedy& remedy, Workload work) {
+  changeAccesses(cost, remedy, work);
+  changeInstructions(remedy, work);
+  if (remedy.spills) {
+    work.traffic.add(cost.spillTraffic, -1);
+    work.instructions.issued -= cost.spillRequests;
+  }
+  if (remedy.barriers) work.path.barriers = 0;
+  return predictTime(*cost.card, work).microseconds;
+}
+
+/// The common card on which a remedy gains most, if that is much.
+std::optional<GainOnCard> gainElsewhere(const Subject& subject, const Remedy& remedy) {
+  std::optional<GainOnCard> best;
+  double least = 1 + std::max(kMuchGain, subject.target.thresholds.minimumGain);
+  for (const LaunchCost& cost : subject.launch->tuning.elsewhere) {
+    const double before = predictTime(*cost.card, cost.workload).microseconds;
+    const double after = timeAfter(cost, remedy, cost.workload);
+    if (before / after < least || before - after < kLeastMicroseconds) continue;
+    least = before / after;
+    best = {std::string(cost.card->name), least};
+  }
+  return best;
+}
+
 const Candidate* sweptCandidate(const Tuning& tuning, const Dim3& block) {
   const auto found = std::ranges::find(tuning.sweep, block, &Candidate::block);
   return found != tuning.sweep.end() && found->rejected.empty() ? &*found : nullptr;
@@ -103,18 +130,13 @@ std::optional<Worth> worthOf(const Subject& subject, const Remedy& remedy) {
       return worthOfTime(subject, swept->microseconds);
     changeBlock(subject, *remedy.block, work);
   }
-  changeAccesses(*subject.launch, remedy, work);
-  changeInstructions(remedy, work);
-  if (remedy.spills) {
-    work.traffic.add(tuning.spillTraffic, -1);
-    work.instructions.issued -= tuning.spillRequests;
-  }
-  if (remedy.barriers) work.path.barriers = 0;
-  return worthOf(subject, work);
+  Worth worth = worthOfTime(subject, timeAfter(tuning, remedy, work));
+  if (!remedy.block && gainsLittle(subject, worth)) worth.elsewhere = gainElsewhere(subject, remedy);
+  return worth;
 }
 
 bool gainsLittle(const Subject& subject, const std::optional<Worth>& worth) {
-  return worth &&
+  return worth && !worth->elsewhere &&
          (worth->speedup - 1 < subject.target.thresholds.minimumGain || worth->microsecondsSaved < kLeastMicroseconds);
 }
 

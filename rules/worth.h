@@ -28,7 +28,7 @@ std::optional<Worth> worthOf(const Subject& subject, const Remedy& remedy);
 Worth worthOf(const Subject& subject, const Workload& after);
 Worth worthOfTime(const Subject& subject, double microsecondsAfter);
 
-/// Whether a remedy gains too little for a warning.
+/// Whether a remedy gains too little for a warning, on this card and on the other common ones.
 bool gainsLittle(const Subject& subject, const std::optional<Worth>& worth);
 
 /// Many lines can each gain little, and together much. The first among them then gets the worth of `all`.

@@ -9,6 +9,8 @@
 namespace gpuadvise {
 namespace {
 
+constexpr std::array kCommonCards{"a100", "h100-sxm", "rtx3090", "rtx4090"};
+
 std::string caveatOf(const ptx::Program& program, const Profile& profile) {
   if (!profile.caveat.empty()) return profile.caveat;
   for (std::size_t at = 0; at < program.instructions.size(); ++at) {
@@ -26,6 +28,20 @@ std::string caveatOf(const ptx::Program& program, const Profile& profile) {
   return scattered ? "addresses that depend on data are taken to be random" : "";
 }
 
+std::vector<LaunchCost> costsElsewhere(const advice::Subject& subject, const advice::Schedule& schedule,
+                                       const warp::LaunchInput& input, const Profile& profile) {
+  const KernelAnalysis& kernel = subject.kernel;
+  std::vector<LaunchCost> costs;
+  for (const char* name : kCommonCards) {
+    const Card* card = findCard(name);
+    const TargetAnalysis other{.architecture = findArchitecture(card->arch), .card = card};
+    const LaunchLimits limits(*other.architecture, kernel.resources, kernel.code.maxThreads);
+    if (card != subject.target.card && whyItCannotStart(input, limits).empty())
+      costs.push_back(advice::buildWorkload({subject.program, other, kernel}, schedule, input, profile));
+  }
+  return costs;
+}
+
 }  // namespace
 
 Tuning tune(const ptx::Program& program, const TargetAnalysis& target, const KernelAnalysis& kernel,
@@ -35,13 +51,15 @@ Tuning tune(const ptx::Program& program, const TargetAnalysis& target, const Ker
   const warp::LaunchInput input = bindLaunch(program, *target.source, *launch.site, launch.run.bindings);
 
   const advice::Schedule schedule = advice::scheduleProgram(program, profile, kernel.resources.registers);
-  Tuning tuning = buildWorkload(subject, schedule, input, profile);
+  Tuning tuning{buildWorkload(subject, schedule, input, profile)};
   const TimeEstimate estimate = predictTime(*target.card, tuning.workload);
   const Traffic& traffic = tuning.workload.traffic;
   tuning.prediction = {estimate.microseconds, std::string(estimate.bound),
                        traffic.dramReadBytes + traffic.dramWriteBytes, isMeasured(*target.card),
                        caveatOf(program, profile)};
-  if (tryOthers) sweepBlocks(subject, schedule, launch, tuning);
+  if (!tryOthers) return tuning;
+  sweepBlocks(subject, schedule, launch, tuning);
+  tuning.elsewhere = costsElsewhere(subject, schedule, input, profile);
   return tuning;
 }
 

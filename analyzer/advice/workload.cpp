@@ -123,13 +123,13 @@ void addInstructions(const Card& card, const Schedule& schedule, const Profile& 
 }
 
 /// Spills have no place in the PTX. They are taken to be in the heaviest basic block, where registers are scarcest.
-void addSpills(const Resources& resources, double runs, double missing, Tuning& tuning) {
+void addSpills(const Resources& resources, double runs, double missing, LaunchCost& cost) {
   const double loads = runs * static_cast<double>(resources.spillLoadBytes) / kSpillBytes;
   const double stores = runs * static_cast<double>(resources.spillStoreBytes) / kSpillBytes;
-  tuning.spillRequests = loads + stores;
-  tuning.spillTraffic = localTraffic(loads * kSectorsInSpill, stores * kSectorsInSpill, missing);
-  tuning.workload.instructions.issued += tuning.spillRequests;
-  tuning.workload.traffic.add(tuning.spillTraffic);
+  cost.spillRequests = loads + stores;
+  cost.spillTraffic = localTraffic(loads * kSectorsInSpill, stores * kSectorsInSpill, missing);
+  cost.workload.instructions.issued += cost.spillRequests;
+  cost.workload.traffic.add(cost.spillTraffic);
 }
 
 Residence residenceOf(const Subject& subject, const warp::LaunchInput& input, const Workload& work) {
@@ -149,13 +149,13 @@ Occupancy Subject::occupancyOf(const warp::LaunchInput& input) const {
   return computeOccupancy(*target.architecture, demandOf(input, kernel.resources));
 }
 
-Tuning buildWorkload(const Subject& subject, const Schedule& schedule, const warp::LaunchInput& input,
-                     const Profile& profile, bool warm) {
+LaunchCost buildWorkload(const Subject& subject, const Schedule& schedule, const warp::LaunchInput& input,
+                         const Profile& profile, bool warm) {
   const ptx::Program& program = subject.program;
   const Card& card = *subject.target.card;
   const std::vector<LoopCount> loops = countLoops(program, profile);
-  Tuning tuning;
-  Workload& work = tuning.workload;
+  LaunchCost cost{&card};
+  Workload& work = cost.workload;
   work.blocks = volume(input.grid);
   work.warpsPerBlock = static_cast<int>(std::ceil(volume(input.block) / kWarpSize));
   work.busyWarpsPerBlock =
@@ -174,16 +174,16 @@ Tuning buildWorkload(const Subject& subject, const Schedule& schedule, const war
   for (std::size_t index = 0; index < profile.accesses.size(); ++index) {
     const AccessProfile& access = profile.accesses[index];
     if (access.space == Space::Local) misses[index].waits = localMissing;
-    tuning.accessCosts.push_back(
+    cost.accessCosts.push_back(
         costOf(card, program.instructions[access.instruction], access, shapes[index], misses[index]));
-    work.traffic.add(tuning.accessCosts.back().actual);
+    work.traffic.add(cost.accessCosts.back().actual);
   }
 
   const std::vector<double> critical = criticalExecutions(program, profile, loops, work);
   addInstructions(card, schedule, profile, critical, work);
   addWaits(program, schedule, profile, critical, misses, work.path);
-  addSpills(subject.kernel.resources, profile.blockExecutions[heaviestBlock(schedule, profile)], localMissing, tuning);
-  return tuning;
+  addSpills(subject.kernel.resources, profile.blockExecutions[heaviestBlock(schedule, profile)], localMissing, cost);
+  return cost;
 }
 
 }  // namespace gpuadvise::advice

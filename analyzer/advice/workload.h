@@ -15,9 +15,9 @@ struct Subject {
   Occupancy occupancyOf(const warp::LaunchInput& input) const;
 };
 
-/// Fills in the workload and its parts. The launch must fit. `profile` may be that of another launch whose warps do
+/// The launch must fit. `profile` may be that of another launch whose warps do
 /// the same. With `warm`, data that fits L2 is there from the launch before.
-Tuning buildWorkload(const Subject& subject, const Schedule& schedule, const warp::LaunchInput& input,
-                     const Profile& profile, bool warm = true);
+LaunchCost buildWorkload(const Subject& subject, const Schedule& schedule, const warp::LaunchInput& input,
+                         const Profile& profile, bool warm = true);
 
 }  // namespace gpuadvise::advice

@@ -145,11 +145,17 @@ struct Note {
   std::optional<Location> location;
 };
 
+struct GainOnCard {
+  std::string card;
+  double speedup = 1;
+};
+
 /// What the remedy of a finding is predicted to gain.
 struct Worth {
   std::string card;
   double speedup = 1;  // time before / time after
   double microsecondsSaved = 0;
+  std::optional<GainOnCard> elsewhere;  // where it gains little on `card`, and much on another common one
 };
 
 struct Finding {

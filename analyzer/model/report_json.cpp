@@ -134,10 +134,16 @@ void describe(Fields& field, Note& note) {
   field("location", note.location);
 }
 
+void describe(Fields& field, GainOnCard& gain) {
+  field("card", gain.card);
+  field("speedup", gain.speedup);
+}
+
 void describe(Fields& field, Worth& worth) {
   field("card", worth.card);
   field("speedup", worth.speedup);
   field("microseconds_saved", worth.microsecondsSaved);
+  field("elsewhere", worth.elsewhere);
 }
 
 void describe(Fields& field, Finding& finding) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/model/report.h"
+#include "occupancy/card.h"
 #include "occupancy/workload.h"
 
 namespace gpuadvise {
@@ -15,13 +16,19 @@ struct AccessCost {
   Traffic ideal;  // were it coalesced, aligned, free of conflicts and uncontended
 };
 
-/// The predicted time of a launch, and what trying other launches found.
-struct Tuning {
-  std::optional<Prediction> prediction;
+/// What a launch asks of one card.
+struct LaunchCost {
+  const Card* card = nullptr;
   Workload workload;
   std::vector<AccessCost> accessCosts;  // for each of Profile::accesses
   double spillRequests = 0;
   Traffic spillTraffic;
+};
+
+/// The predicted time of a launch, and what trying other launches found.
+struct Tuning : LaunchCost {
+  std::optional<Prediction> prediction;
+  std::vector<LaunchCost> elsewhere;  // of the same code, on the other common cards where it can start
 
   std::optional<Candidate> advice;
   std::optional<Candidate> adviceWithNewGrid;  // in place of `advice` where the source's grid would not follow it

@@ -84,8 +84,10 @@ std::vector<std::string> noteTexts(const Finding& finding, const View& view) {
 
 std::string helpText(const Finding& finding) {
   if (!finding.worth) return finding.help;
-  return fmt::format("{} ({} on {})", finding.help.empty() ? "remove the cause" : finding.help,
-                     gainText(finding.worth->speedup), finding.worth->card);
+  const std::optional<GainOnCard>& other = finding.worth->elsewhere;
+  return fmt::format("{} ({} on {}{})", finding.help.empty() ? "remove the cause" : finding.help,
+                     gainText(finding.worth->speedup), finding.worth->card,
+                     other ? fmt::format(", but {} on {}", gainText(other->speedup), other->card) : "");
 }
 
 std::string fullText(const Finding& finding, const View& view) {

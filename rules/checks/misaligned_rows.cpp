@@ -98,7 +98,6 @@ void run(float* image) { scale<<<dim3(16, 4000), 256>>>(image, 4001); }
 
 void run(float* image) { scale<<<dim3(16, 4000), 256>>>(image, 4096); }
 )"},
-    .onLaunch = check,
-    .keepsSeverity = true};
+    .onLaunch = check};
 
 }  // namespace gpuadvise::rules

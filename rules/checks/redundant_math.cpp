@@ -82,7 +82,6 @@ void run(double* x, const double* noise, const double* dt) { walk<<<1024, 256>>>
 
 void run(double* x, const double* noise, const double* root_dt) { walk<<<1024, 256>>>(x, noise, root_dt, 1 << 18); }
 )"},
-    .onLaunch = check,
-    .keepsSeverity = true};
+    .onLaunch = check};
 
 }  // namespace gpuadvise::rules

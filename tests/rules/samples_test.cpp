@@ -39,6 +39,35 @@ TEST_CASE("Brownian paths get the experts' answers, where those are true") {
   CHECK(std::ranges::count(analyzeSample("brownian_paths", aligned).findings, "misaligned-rows", &Finding::rule) == 0);
 }
 
+TEST_CASE("a finding that is worth little here is a warning only where it is worth much on another common card") {
+  Job job = jobOn("sm_90");
+  job.kernelGlob = "simulate";
+  const auto findingOf = [&](const char* rule) {
+    const Report report = analyzeSample("brownian_paths", job);
+    const auto found = std::ranges::find(report.findings, rule, &Finding::rule);
+    REQUIRE(found != report.findings.end());
+    REQUIRE(found->worth);
+    return *found;
+  };
+  const Finding root = findingOf("redundant-math");
+  CHECK(root.severity == Severity::Warning);
+  CHECK(root.worth->speedup < 1.05);
+  REQUIRE(root.worth->elsewhere);
+  CHECK(root.worth->elsewhere->card == "rtx3090");
+  const Finding rows = findingOf("misaligned-rows");
+  CHECK(rows.severity == Severity::Note);
+  CHECK(!rows.worth->elsewhere);
+
+  job.thresholds.minimumGain = 10;
+  CHECK(findingOf("redundant-math").severity == Severity::Note);
+
+  job.thresholds = {};
+  job.targets = {{"sm_86", "rtx3090"}};
+  const Finding there = findingOf("redundant-math");
+  CHECK(there.worth->speedup == Approx(root.worth->elsewhere->speedup).epsilon(0.05));
+  CHECK(!there.worth->elsewhere);
+}
+
 TEST_CASE("top-k has a bank conflict, and its unrolled form a race") {
   Job alone = jobOn("sm_90");
   alone.kernelGlob = "topKLoop";  // its conflict is in a function that topKUnrolled calls too
