@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "analyzer/launch/site_values.h"
+#include "analyzer/model/variable_key.h"
 
 namespace gpuadvise {
 namespace {
@@ -21,6 +22,16 @@ bool followsLaunch(const Value& bytes, const Bindings& bindings) {
   });
 }
 
+bool keepsInitialiser(const SourceFacts& source, const ptx::Variable& variable) {
+  const auto keeps = [](const DeviceVariable& declared) { return declared.initialised && !declared.changesOnDevice; };
+  const auto found = source.variables.find(variableKey(variable.name));
+  if (found != source.variables.end()) return keeps(found->second);
+  // The compilers may name a scope differently, so it could be any variable of this name.
+  const std::string name = ptx::sourceName(variable);
+  return std::ranges::all_of(source.variables,
+                             [&](const auto& other) { return other.second.name != name || keeps(other.second); });
+}
+
 }  // namespace
 
 warp::LaunchInput bindLaunch(const ptx::Program& program, const SourceFacts& source, const LaunchSite& site,
@@ -32,9 +43,7 @@ warp::LaunchInput bindLaunch(const ptx::Program& program, const SourceFacts& sou
     const ptx::Variable& variable = program.module->variables[index];
     if (variable.space == ptx::StateSpace::Shared || variable.space == ptx::StateSpace::Local) continue;
     warp::VariableData& data = input.variables[index];
-    const auto declared = source.variables.find(ptx::sourceName(variable));
-    data.keepsInitialiser =
-        declared == source.variables.end() || (declared->second.initialised && !declared->second.changesOnDevice);
+    data.keepsInitialiser = keepsInitialiser(source, variable);
     const Fields* fields = fieldsFor(site, variable);
     if (fields == nullptr) continue;
     for (const Field& field : *fields) {

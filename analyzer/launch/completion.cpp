@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "analyzer/launch/site_values.h"
+#include "analyzer/model/variable_key.h"
 
 namespace gpuadvise {
 namespace {
@@ -184,10 +185,10 @@ void completeSite(const ptx::Program& program, const SourceFacts& source, Launch
     if (variable.space == ptx::StateSpace::Shared || variable.space == ptx::StateSpace::Local ||
         variable.parameter >= std::ssize(site.arguments))
       continue;
-    const std::string name = ptx::sourceName(variable);
+    const std::string key = variableKey(variable.name);
     Fields& fields =
-        variable.parameter >= 0 ? site.arguments[variable.parameter] : variables[name] = site.variables[name];
-    if (const auto declared = source.variables.find(name);
+        variable.parameter >= 0 ? site.arguments[variable.parameter] : variables[key] = site.variables[key];
+    if (const auto declared = source.variables.find(key);
         variable.parameter < 0 && declared != source.variables.end()) {
       completeVariable(declared->second, fields);
     } else if (fields.empty() && variable.space != ptx::StateSpace::Global && variable.initialBytes.empty()) {

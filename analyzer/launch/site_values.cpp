@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/model/variable_key.h"
+
 namespace gpuadvise {
 namespace {
 
@@ -37,7 +39,7 @@ const Fields* fieldsFor(const LaunchSite& site, const ptx::Variable& variable) {
   if (variable.parameter >= 0)
     return variable.parameter < std::ssize(site.arguments) ? &site.arguments[variable.parameter] : nullptr;
   if (variable.space != ptx::StateSpace::Constant && variable.space != ptx::StateSpace::Global) return nullptr;
-  const auto found = site.variables.find(ptx::sourceName(variable));
+  const auto found = site.variables.find(variableKey(variable.name));
   return found == site.variables.end() ? nullptr : &found->second;
 }
 

@@ -142,6 +142,7 @@ struct KernelFacts {
 
 /// A `__constant__` or `__device__` variable.
 struct DeviceVariable {
+  std::string name;          // unqualified
   Fields fields;             // with the values that the host last copied to it anywhere in the file
   bool initialised = false;  // its initialiser is in the PTX, and nothing replaces it
   bool changesOnDevice = false;
@@ -178,7 +179,7 @@ struct LaunchSite {
   std::array<Value, 3> block;
   Value sharedBytes;
   std::vector<Fields> arguments;
-  std::map<std::string, Fields> variables;    // device variables set on the way here
+  std::map<std::string, Fields> variables;    // device variables set on the way here, by variableKey
   std::vector<Value> guards;                  // all are true where the launch happens
   std::map<std::int64_t, Value> bufferBytes;  // by object number, for the allocations that it is handed
   bool insideLoop = false;
@@ -224,7 +225,7 @@ struct SourceFacts {
   std::vector<KernelFacts> kernels;
   std::vector<SkippedTemplate> skippedTemplates;
   std::vector<std::string> instantiable;            // those of Job::instantiations whose template the file has
-  std::map<std::string, DeviceVariable> variables;  // by unqualified name
+  std::map<std::string, DeviceVariable> variables;  // by variableKey
   std::vector<LaunchSite> launches;
   std::set<MissedLaunch> missedLaunches;
   std::map<std::int64_t, Allocation> allocations;  // by object number

@@ -72,7 +72,7 @@ CallGraph::CallGraph(const Unit& unit, const std::vector<Decl*>& topLevel) : uni
       kernelTemplates_.push_back(pattern);
     }
     const auto* variable = dyn_cast<VarDecl>(declaration);
-    if (variable != nullptr && !variable->isInvalidDecl() && isDeviceVariable(*variable))
+    if (variable != nullptr && !variable->isInvalidDecl() && !variable->isTemplated() && isDeviceVariable(*variable))
       deviceVariables_.push_back(variable);
   }
   // Scanning finds more functions: lambdas and the members of local classes.
@@ -114,6 +114,14 @@ void CallGraph::scan(const FunctionDecl& function, const Stmt* code) {
       callees_[&function].push_back(callee);
     }
     noteWrite(assignedBy(node));
+    if (const auto* declarations = dyn_cast<DeclStmt>(&node); declarations != nullptr && !runsOnHost(function)) {
+      for (const Decl* declaration : declarations->decls()) {
+        const auto* variable = dyn_cast<VarDecl>(declaration);
+        if (variable != nullptr && variable->isStaticLocal() && !variable->isInvalidDecl() &&
+            !variable->isTemplated() && !variable->hasAttr<CUDASharedAttr>())
+          deviceVariables_.push_back(variable);
+      }
+    }
     if (const auto* call = dyn_cast<CallExpr>(&node)) {
       for (const clang::Expr* argument : call->arguments()) {
         const auto* address = dyn_cast<UnaryOperator>(argument->IgnoreParenCasts());

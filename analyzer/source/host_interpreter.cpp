@@ -11,9 +11,21 @@ HostInterpreter::HostInterpreter(const Unit& unit, const CallGraph& graph, const
 void HostInterpreter::run() {
   for (const VarDecl* variable : graph_.deviceVariables()) {
     const bool writtenOnDevice = !graph_.writersOf(*variable).empty() && !variable->hasAttr<CUDAConstantAttr>();
-    facts_.variables[variable->getNameAsString()] = {unit_.fieldsOf(variable->getType(), variable->getNameAsString()),
-                                                     variable->hasInit() && !isa<CXXConstructExpr>(variable->getInit()),
-                                                     writtenOnDevice};
+    const std::string name = variable->getNameAsString();
+    const clang::Expr* initialiser = variable->getAnyInitializer();
+    const auto [entry, isNew] = facts_.variables.try_emplace(
+        unit_.keyOf(*variable),
+        DeviceVariable{name, unit_.fieldsOf(variable->getType(), name),
+                       initialiser != nullptr && !isa<CXXConstructExpr>(initialiser), writtenOnDevice});
+    variableKeys_[variable->getCanonicalDecl()] = entry->first;
+    if (isNew) continue;
+    // It is declared twice, or two scopes of one function have a static of this name.
+    entry->second.changesOnDevice |= writtenOnDevice;
+    if (variable->isStaticLocal()) {
+      entry->second.fields.clear();
+    } else {
+      entry->second.fields = unit_.fieldsOf(variable->getType(), name);
+    }
   }
   // A function that is called only through a pointer or a virtual call is a root too.
   for (const FunctionDecl* function : graph_.launchers()) {
@@ -69,6 +81,15 @@ Value HostInterpreter::addressOfGlobal(const VarDecl& variable) {
   while (!memory_.path.objects.empty()) memory_.makeInitial(memory_.path.objects.begin()->first);
   memory_.path = std::move(outer);
   return address;
+}
+
+DeviceVariable* HostInterpreter::deviceVariableAt(const Value& pointer) {
+  for (const auto& [variable, key] : variableKeys_) {
+    const auto global = globals_.find(variable);
+    if (global != globals_.end() && resolve(global->second).object == resolve(pointer).object)
+      return &facts_.variables[key];
+  }
+  return nullptr;
 }
 
 Value HostInterpreter::addressOf(const ValueDecl& declaration) {

@@ -74,6 +74,7 @@ class HostInterpreter {
   void runRoot(const clang::FunctionDecl& function);
   Value addressOf(const clang::ValueDecl& declaration);
   Value addressOfGlobal(const clang::VarDecl& variable);
+  DeviceVariable* deviceVariableAt(const Value& pointer);
   Value functionAddress(const clang::FunctionDecl& function);
   Value newLocal(const std::string& name);
   Value unknownFor(const clang::Expr& expression);
@@ -145,6 +146,7 @@ class HostInterpreter {
   bool callRuntime(const Call& call, llvm::StringRef name);
   Value allocateDevice(const std::string& name, const Value& bytes, clang::SourceLocation place);
   void runAllocation(const Call& call, llvm::StringRef name);
+  Value symbolAddress(const clang::Expr& symbol);
   void copyToSymbol(const Call& call);
   void copyMemory(const Call& call);
   Value deviceProperty(llvm::StringRef name, NumberType type, const clang::Expr& query);
@@ -173,6 +175,7 @@ class HostInterpreter {
   std::deque<Enclosure> enclosures_;
   const clang::FunctionDecl* root_ = nullptr;
   std::map<const clang::Decl*, Value> globals_;
+  std::map<const clang::Decl*, std::string> variableKeys_;  // of the device variables
   std::map<std::int64_t, const clang::FunctionDecl*> functions_;
   std::map<std::int64_t, const clang::CXXRecordDecl*> dynamicTypes_;
   std::map<std::pair<clang::SourceLocation, Number>, Value> literals_;

@@ -101,10 +101,13 @@ void HostInterpreter::record(LaunchSite site, const Value& kernel, const Configu
   }
   site.sharedBytes = configuration.sharedBytes;
   for (const VarDecl* variable : graph_.deviceVariables()) {
+    if (variable->isStaticLocal()) continue;
     const Pointee place = resolve(addressOfGlobal(*variable));
-    for (Field field : facts_.variables[variable->getNameAsString()].fields) {
+    const std::string& key = variableKeys_[variable->getCanonicalDecl()];
+    site.variables.erase(key);  // it may be declared twice
+    for (Field field : facts_.variables[key].fields) {
       field.value = memory_.stored({place.object, field.offset}, field.bytes);
-      if (field.value) site.variables[variable->getNameAsString()].push_back(std::move(field));
+      if (field.value) site.variables[key].push_back(std::move(field));
     }
   }
   site.repeats = repeats();

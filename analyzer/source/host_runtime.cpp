@@ -53,15 +53,19 @@ void HostInterpreter::runAllocation(const Call& call, llvm::StringRef name) {
   }
 }
 
+Value HostInterpreter::symbolAddress(const clang::Expr& symbol) {
+  return symbol.isGLValue() ? addressOf(symbol) : valueOf(symbol);
+}
+
 void HostInterpreter::copyToSymbol(const Call& call) {
-  const Value symbol = call.arguments[0]->isGLValue() ? addressOf(*call.arguments[0]) : valueOf(*call.arguments[0]);
-  const auto variable = facts_.variables.find(memory_.object(resolve(symbol).object).name);
-  if (variable == facts_.variables.end()) return;
-  variable->second.initialised = false;
+  const Value symbol = symbolAddress(*call.arguments[0]);
+  DeviceVariable* variable = deviceVariableAt(symbol);
+  if (variable == nullptr) return;
+  variable->initialised = false;
   const Value source = valueOf(*call.arguments[1]);
   const Number count = valueOf(*call.arguments[2])->known.value_or(INT32_MAX);
   const std::optional<Number> start = valueOf(*call.arguments[3])->known;
-  for (Field& field : variable->second.fields) {
+  for (Field& field : variable->fields) {
     if (!start || field.offset < *start || field.offset + field.bytes > *start + count) continue;
     field.value = loadField(offsetBy(source, -Evaluator::toInteger(*start)), field);
     memory_.write(offsetBy(symbol, field.offset), field.bytes, field.value);
@@ -151,8 +155,8 @@ bool HostInterpreter::callRuntime(const Call& call, llvm::StringRef name) {
   } else if (count >= 4 && (name == "cudaMemcpy" || name == "cudaMemcpyAsync")) {
     copyMemory(call);
   } else if (count == 2 && name == "cudaGetSymbolAddress") {
-    const auto variable = facts_.variables.find(identifierOf(variableIn(call.arguments[1])).str());
-    if (variable != facts_.variables.end()) variable->second.changesOnDevice = true;
+    if (DeviceVariable* variable = deviceVariableAt(symbolAddress(*call.arguments[1])))
+      variable->changesOnDevice = true;
     return false;
   } else if (count == 3 && name == "cudaHostRegister") {
     memory_.pin(resolve(valueOf(*call.arguments[0])).object);

@@ -7,6 +7,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
+#include "analyzer/model/variable_key.h"
+
 namespace gpuadvise::source {
 
 using namespace clang;
@@ -107,6 +109,14 @@ std::string Unit::mangledName(const FunctionDecl& kernel) const {
   llvm::raw_string_ostream stream(name);
   mangler_->mangleName(GlobalDecl(&kernel, KernelReferenceKind::Kernel), stream);
   return name;
+}
+
+std::string Unit::keyOf(const VarDecl& deviceVariable) const {
+  if (!mangler_->shouldMangleDeclName(&deviceVariable)) return deviceVariable.getNameAsString();
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  mangler_->mangleName(GlobalDecl(&deviceVariable), stream);
+  return variableKey(name);
 }
 
 std::int64_t Unit::sizeOf(QualType type) const {

@@ -41,6 +41,7 @@ class Unit {
   llvm::ArrayRef<clang::SourceLocation> spellingsOf(llvm::StringRef name) const;
 
   std::string mangledName(const clang::FunctionDecl& kernel) const;
+  std::string keyOf(const clang::VarDecl& deviceVariable) const;
 
   /// Zero for a type without a fixed size.
   std::int64_t sizeOf(clang::QualType type) const;

@@ -32,7 +32,8 @@ void leaveUnknownBounds(const Subject& subject) {
   std::vector<std::string> names;
   for (const AccessSite& site : subject.launch->run.sites) {
     const bool hasSize = site.space != Space::Global || subject.launch->site->bufferBytes.contains(site.object) ||
-                         subject.target.source->variables.contains(site.base);
+                         std::ranges::any_of(subject.target.source->variables,
+                                             [&](const auto& variable) { return variable.second.name == site.base; });
     if (hasSize || site.basis > Basis::Estimated || site.inLibrary) continue;
     if (std::ranges::count(names, arrayName(site)) == 0) names.push_back(arrayName(site));
   }

@@ -150,6 +150,49 @@ TEST_CASE("device variables take what the host copies, and are assumed where it 
   CHECK(accessOf(launchOf(report, "by_initialiser"), "x[threadIdx.x * initialised]").transactions == 8);
 }
 
+TEST_CASE("device variables of one name are told apart") {
+  Job job = jobOn();
+  job.fast = GENERATE(false, true);
+  INFO("fast: " << job.fast);
+  const Report report = analyzeText(R"(
+    __device__ int step;
+    namespace a { __constant__ int step; }
+    namespace b { static __device__ int step; }
+    namespace c { namespace { __device__ int step; } }
+    namespace d { template <int Id> __device__ int step; }
+    static __constant__ int hidden;
+    __global__ void plain(float* x) { x[threadIdx.x * step] = 0; }
+    __global__ void scoped(float* x) { x[threadIdx.x * a::step] = 0; }
+    __global__ void internal(float* x) { x[threadIdx.x * b::step * hidden] = 0; }
+    __global__ void unnamed(float* x) { x[threadIdx.x * c::step] = 0; }
+    template <int Id> __global__ void instance(float* x) { x[threadIdx.x * d::step<Id>] = 0; }
+    __global__ void local(float* x) { static __device__ int step = 7; x[threadIdx.x * step] = 0; }
+    __global__ void changing(float* x) { static __device__ int step = 7; x[threadIdx.x * step] = 0; if (x[99] > 0) step = 1; }
+    void run(float* x) {
+      const int values[] = {1, 2, 3, 4, 5, 6};
+      cudaMemcpyToSymbol(step, &values[0], 4);
+      cudaMemcpyToSymbol(hidden, &values[0], 4);
+      cudaMemcpyToSymbol(a::step, &values[1], 4);
+      cudaMemcpyToSymbol(b::step, &values[2], 4);
+      cudaMemcpyToSymbol(c::step, &values[3], 4);
+      cudaMemcpyToSymbol(d::step<0>, &values[4], 4);
+      cudaMemcpyToSymbol(d::step<1>, &values[5], 4);
+      plain<<<1, 32>>>(x); scoped<<<1, 32>>>(x); internal<<<1, 32>>>(x); unnamed<<<1, 32>>>(x);
+      instance<0><<<1, 32>>>(x); instance<1><<<1, 32>>>(x); local<<<1, 32>>>(x); changing<<<1, 32>>>(x);
+    })",
+                                    job);
+  int step = 0;
+  for (const char* name : {"plain", "scoped", "internal", "unnamed", "instance<0>", "instance<1>", "local"}) {
+    INFO(name);
+    const LaunchReport& launch = launchOf(report, name);
+    const auto store = std::ranges::find(launch.accesses, AccessKind::Store, &Access::kind);
+    REQUIRE(store != launch.accesses.end());
+    CHECK(store->transactions == 4 * ++step);
+    CHECK(launch.assumed.empty());
+  }
+  CHECK(accessOf(launchOf(report, "changing"), "x[threadIdx.x * step]").basis == Basis::Unknown);
+}
+
 TEST_CASE("host code that tests __CUDA_ARCH__ is read as the host sees it") {
   expectKnown(analyzeText(kKernel + R"(
     #ifdef __CUDA_ARCH__
