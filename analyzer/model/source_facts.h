@@ -42,6 +42,8 @@ struct AccessExpression {
   bool writes = false;
   bool isAtomic = false;
   int structBytes = 0;  // where it picks one field out of an element
+  Value offset;  // in bytes, on its first run; its symbols are named as fields and built-in indices. Null where it is
+                 // not followed
 };
 
 /// A call of the math library, or a floating-point division (named "/").

@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "analyzer/pipeline/access_match.h"
+
 namespace gpuadvise {
 namespace {
 
@@ -12,65 +14,6 @@ constexpr double kCured = 1.1;
 constexpr double kClearlyLess = 0.9;
 constexpr std::int64_t kTileRowBytes = 16;
 constexpr std::int64_t kBankRowBytes = 128;
-
-using Expressions = std::vector<const AccessExpression*>;
-
-Expressions candidatesFor(const AccessProfile& access, const Expressions& onLine, const KernelFacts& facts) {
-  const auto isIn = [&](const AccessExpression* expression, Space space) {
-    // `arrays` lacks those at file scope.
-    if (space == Space::Shared && access.space == space && llvm::is_contained(expression->bases, access.base))
-      return true;
-    return llvm::any_of(facts.arrays, [&](const ArrayVariable& array) {
-      return array.space == space && llvm::is_contained(expression->bases, array.name);
-    });
-  };
-  Expressions fitting;
-  for (const AccessExpression* expression : onLine) {
-    const bool kindFits = access.kind == AccessKind::Atomic ? expression->isAtomic
-                          : access.kind == AccessKind::Load ? expression->reads && !expression->isAtomic
-                                                            : expression->writes && !expression->isAtomic;
-    const bool repeats = llvm::any_of(fitting, [&](const AccessExpression* earlier) {
-      return earlier->code.text == expression->code.text && earlier->statementLine == expression->statementLine;
-    });
-    const bool spaceFits = access.basis == Basis::NotReached || access.space == Space::Local ||
-                           !isIn(expression, Space::Local) || expression->code.text.find("][") != std::string::npos;
-    const bool isParameter = expression->bases.size() == 1 && llvm::any_of(facts.parameters, [&](const Fields& fields) {
-                               return fields.size() == 1 && fields[0].name == expression->bases[0];
-                             });
-    if (kindFits && spaceFits &&
-        !(isParameter && access.space == Space::Shared && !expression->code.text.ends_with(')')) && !repeats &&
-        expression->code.range.begin.file == access.location.file)
-      fitting.push_back(expression);
-  }
-  const auto narrowTo = [&](auto isWanted) {
-    if (llvm::any_of(fitting, isWanted)) std::erase_if(fitting, std::not_fn(isWanted));
-  };
-  const std::string member = access.base.substr(access.base.rfind('.') + 1);
-  for (const Space space : {Space::Shared, Space::Local})
-    narrowTo([&](const AccessExpression* expression) { return isIn(expression, space) == (access.space == space); });
-  narrowTo([&](const AccessExpression* expression) {
-    return llvm::is_contained(expression->bases, access.base) || llvm::is_contained(expression->bases, member);
-  });
-  narrowTo([&](const AccessExpression* expression) { return llvm::is_contained(expression->bases, access.base); });
-  narrowTo(
-      [&](const AccessExpression* expression) { return expression->code.range.begin.line == access.location.line; });
-  // Clang's columns point into the expression. nvcc's point at the statement, and its order has to do.
-  narrowTo([&](const AccessExpression* expression) {
-    const Range& range = expression->code.range;
-    return range.begin.column < access.location.column + (expression->writes ? 1 : 0) &&
-           access.location.column < range.endColumn;
-  });
-  return fitting;
-}
-
-/// The load of `a[i] += a[j]` that has the store's address is `a[i]`. The others take their expressions in turn.
-const AccessExpression* choose(Expressions candidates, bool isAlsoStored, std::size_t& turn) {
-  const auto updates = [](const AccessExpression* expression) { return expression->reads && expression->writes; };
-  const auto update = llvm::find_if(candidates, updates);
-  if (isAlsoStored && update != candidates.end()) return *update;
-  if (!llvm::all_of(candidates, updates)) std::erase_if(candidates, updates);
-  return candidates.empty() ? nullptr : candidates[turn++ % candidates.size()];
-}
 
 template <typename T>
 void keepFirst(std::optional<T>& kept, const std::optional<T>& other) {
@@ -163,39 +106,12 @@ std::optional<LayoutCure> bestLayout(const ptx::Program& program, const warp::La
 
 }  // namespace
 
-std::vector<AccessSite> groupIntoSites(const Profile& profile, const KernelFacts& facts) {
-  std::map<int, Expressions> byLine;
-  for (const AccessExpression& expression : facts.accesses) {
-    const Range& range = expression.code.range;
-    for (int line = std::max(expression.statementLine, range.begin.line - 32); line <= range.endLine; ++line)
-      byLine[line].push_back(&expression);
-  }
-  std::vector<int> order(profile.accesses.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int index) { return std::pair(profile.accesses[index].instruction, index); });
-
-  using Statement = std::tuple<Location, std::optional<Location>, Space, AccessKind, std::string>;
-  std::map<Statement, std::pair<Expressions, std::size_t>> statements;
-  std::map<std::pair<Statement, const AccessExpression*>, std::size_t> indices;
-  const auto placeOf = [](const AccessProfile& access) {
-    return std::tuple(access.location.line, access.object, access.firstOffset, access.strides.threadX);
-  };
-  std::set<decltype(placeOf({}))> stored;
-  for (const AccessProfile& access : profile.accesses) {
-    if (access.kind == AccessKind::Store && access.firstOffset) stored.insert(placeOf(access));
-  }
+std::vector<AccessSite> groupIntoSites(const Run& run, const LaunchSite& launch, const KernelFacts& facts) {
+  std::map<std::pair<AccessStatement, const AccessExpression*>, std::size_t> indices;
   std::vector<AccessSite> sites;
-  for (const int index : order) {
-    const AccessProfile& access = profile.accesses[index];
-    if (access.inLibrary && access.basis == Basis::NotReached) continue;
-    // What never ran has no base, and is left out where a copy of it did run.
-    const Statement statement{access.location, access.innermost, access.space, access.kind, access.base};
-    const auto [known, isNew] = statements.try_emplace(statement);
-    auto& [candidates, turn] = known->second;
-    if (isNew) candidates = candidatesFor(access, byLine[access.location.line], facts);
-    const AccessExpression* expression =
-        choose(candidates, access.kind == AccessKind::Load && stored.contains(placeOf(access)), turn);
-    const auto [place, isFirst] = indices.try_emplace({statement, expression}, sites.size());
+  for (const auto& [index, expression] : matchAccesses(run, launch, facts)) {
+    const AccessProfile& access = run.profile.accesses[index];
+    const auto [place, isFirst] = indices.try_emplace({statementOf(access), expression}, sites.size());
     if (isFirst) {
       sites.push_back({access, expression});
     } else {
@@ -203,6 +119,7 @@ std::vector<AccessSite> groupIntoSites(const Profile& profile, const KernelFacts
     }
     sites[place->second].members.push_back(index);
   }
+  // What never ran has no base, and is left out where a copy of it did run.
   std::set<std::tuple<std::string, int, AccessKind>> reached;
   for (const AccessSite& site : sites) {
     if (site.basis != Basis::NotReached) reached.emplace(site.location.file, site.location.line, site.kind);

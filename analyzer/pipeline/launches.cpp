@@ -139,7 +139,7 @@ class LaunchAnalyzer {
     if (!result.executed) return result;
     result.profile =
         warp::execute(program_, input, {.steps = job_.limits.steps / (isMain && !kernel_.library ? 1 : 4)});
-    result.sites = groupIntoSites(result.profile, *kernel_.facts);
+    result.sites = groupIntoSites(result, site, *kernel_.facts);
     if (isMain && !kernel_.library)
       findCures(program_, input, *kernel_.facts, target_.thresholds.bankConflictRatio, result);
     return result;

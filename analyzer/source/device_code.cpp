@@ -5,6 +5,7 @@
 #include "analyzer/source/array_rows.h"
 #include "analyzer/source/call_graph.h"
 #include "analyzer/source/device_math.h"
+#include "analyzer/source/device_offsets.h"
 #include "analyzer/source/idle_loops.h"
 #include "analyzer/source/products.h"
 
@@ -147,6 +148,7 @@ class DeviceWalker {
   void declare(const VarDecl& variable) {
     if (variable.getInit() != nullptr) visitRoot(*variable.getInit(), {!variable.getType()->isReferenceType()});
     bind(&variable, variable.getInit());
+    if (variable.getInit() != nullptr && variable.hasLocalStorage()) offsets_.initialise(variable, *variable.getInit());
     const ConstantArrayType* array = unit_.context().getAsConstantArrayType(variable.getType());
     const bool shared = variable.hasAttr<CUDASharedAttr>();
     if (onlyBarriers_ || (!shared && (array == nullptr || !variable.hasLocalStorage()))) return;
@@ -218,6 +220,11 @@ class DeviceWalker {
     AccessExpression access{
         unit_.snippet(expression.getSourceRange()), statement_.begin.line, {}, use.reads, use.writes, isAtomic};
     access.code.text = unit_.textOf(expression);
+    const auto* intrinsic = dyn_cast<CallExpr>(&expression);
+    access.offset =
+        intrinsic != nullptr && intrinsic->getNumArgs() > 0 && intrinsic->getArg(0)->getType()->isPointerType()
+            ? offsets_.valueOf(*intrinsic->getArg(0))
+            : offsets_.offsetOf(expression);
     const auto* member = dyn_cast<MemberExpr>(&expression);
     access.bases = basesOf(member != nullptr ? member->getBase() : &expression);
     if (member != nullptr) {
@@ -266,8 +273,10 @@ class DeviceWalker {
     const llvm::StringRef name = identifierOf(call.getDirectCallee());
     if (follows) {
       for (const auto [parameter, argument] :
-           llvm::zip(callee->parameters(), arguments.take_back(callee->getNumParams())))
+           llvm::zip(callee->parameters(), arguments.take_back(callee->getNumParams()))) {
         bind(parameter, argument);
+        offsets_.initialise(*parameter, *argument);
+      }
       enter(*callee);
     } else if (!arguments.empty() && arguments[0]->getType()->isPointerType() && name != "printf") {
       noteAccess(call, {!name.starts_with("__st"), !name.starts_with("__ld")}, name.starts_with("atomic"));
@@ -321,10 +330,12 @@ class DeviceWalker {
         inner = {false};
       visit(*part, inner, wide);
     }
+    if (target != nullptr) offsets_.update(expression);
   }
 
   const Unit& unit_;
   KernelFacts& facts_;
+  DeviceOffsets offsets_{unit_};
   std::set<std::pair<const FunctionDecl*, bool>> entered_;
   std::set<const VarDecl*> constants_;
   llvm::DenseMap<const ValueDecl*, Variation> variations_;

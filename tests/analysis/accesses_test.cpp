@@ -70,6 +70,48 @@ TEST_CASE("the load of an update is told from another load of the same array") {
   }
 }
 
+TEST_CASE("an access is matched to its own expression, in whatever order the compiler puts it") {
+  Job job = jobOn();
+  job.fast = GENERATE(false, true);
+  INFO("fast: " << job.fast);
+  const Report report = analyzeText(R"(
+    __global__ void update(float* x) { int i = threadIdx.x; x[i] += x[4096 + i * 2]; }
+    __global__ void sides(float* x, int n) { int i = threadIdx.x; x[i * n] = x[i + 4096] = 1; }
+    __global__ void reused(float* o, const float* __restrict__ a, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      o[i] = a[i * n] * a[i * 2] * a[i];
+      float before = a[i + 64];
+      o[i + 64] = before + a[i + 64] * a[i * 4 + 1024];
+    }
+    __global__ void shifted(float* x) { int i = threadIdx.x; x[i + 1025] = x[i + 2048] = 1; }
+    __global__ void gathered(float* x, const int* to) { int i = threadIdx.x; x[to[i]] = x[i + 64] = 1; }
+    __global__ void unrolled(float* x, int n) {
+      float* row = x + threadIdx.x;
+      for (int j = 0; j < n; ++j) row[j * 64 + 4097] = row[j * 64] = 1;
+    }
+    void run(float* x, float* y, int* to) {
+      update<<<1, 32>>>(x); sides<<<1, 32>>>(x, 8); reused<<<1, 32>>>(x, y, 8);
+      shifted<<<1, 32>>>(x); gathered<<<1, 32>>>(x, to); unrolled<<<1, 32>>>(x, 16);
+    })",
+                                    job);
+  const auto sectors = [&](const char* kernel, const char* expression) {
+    return accessOf(launchOf(report, kernel), expression).transactions;
+  };
+  CHECK(sectors("update", "x[i]") == 4);
+  CHECK(sectors("update", "x[4096 + i * 2]") == 8);
+  CHECK(sectors("sides", "x[i * n]") == 32);
+  CHECK(sectors("sides", "x[i + 4096]") == 4);
+  CHECK(sectors("reused", "a[i * n]") == 32);
+  CHECK(sectors("reused", "a[i * 2]") == 8);
+  CHECK(sectors("reused", "a[i * 4 + 1024]") == 16);
+  CHECK(sectors("shifted", "x[i + 1025]") == 5);
+  CHECK(sectors("shifted", "x[i + 2048]") == 4);
+  CHECK(!sectors("gathered", "x[to[i]]"));
+  CHECK(sectors("gathered", "x[i + 64]") == 4);
+  CHECK(sectors("unrolled", "row[j * 64 + 4097]") == 80);
+  CHECK(sectors("unrolled", "row[j * 64]") == 64);
+}
+
 TEST_CASE("old cards get estimates, occupancy and waves") {
   const Report report = analyzeText(
       "__global__ void k(float* x) { x[blockIdx.x] = 1; }\nvoid run(float* x) { k<<<96, 1>>>(x); k<<<97, 1>>>(x); }",
