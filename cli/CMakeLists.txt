@@ -1,9 +1,5 @@
-add_subdirectory(output)
-add_subdirectory(adoption)
+gpuadvise_library(commands LINKS gpuadvise_driver gpuadvise_validator HEADERS <fmt/format.h> <llvm/ADT/StringExtras.h>)
+target_include_directories(gpuadvise_commands SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
+target_compile_definitions(gpuadvise_commands PRIVATE GPUADVISE_VERSION="${PROJECT_VERSION}")
 
-gpuadvise_library(cli LINKS gpuadvise_adoption gpuadvise_tuning HEADERS <fmt/format.h> <llvm/ADT/StringExtras.h>)
-
-add_subdirectory(commands)
-if(TARGET gpuadvise_rules)
-  add_subdirectory(main)
-endif()
+add_subdirectory(main)

@@ -10,11 +10,12 @@ function(gpuadvise_configure target)
                          $<$<BOOL:${GPUADVISE_WERROR}>:-Werror>)
 endfunction()
 
-# gpuadvise_library(NAME [LINKS target...] [HEADERS header...])
-# Builds the .cpp files of the current folder as gpuadvise_NAME. HEADERS are precompiled.
+# gpuadvise_library(NAME [FOLDERS folder...] [LINKS target...] [HEADERS header...])
+# Builds the .cpp files of the current folder and of FOLDERS as gpuadvise_NAME. HEADERS are precompiled.
 function(gpuadvise_library name)
-  cmake_parse_arguments(ARG "" "" "LINKS;HEADERS" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;LINKS;HEADERS" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_FOLDERS})
   add_library(gpuadvise_${name} STATIC ${sources})
   gpuadvise_configure(gpuadvise_${name})
   target_link_libraries(gpuadvise_${name} PUBLIC ${ARG_LINKS})

@@ -21,6 +21,18 @@ std::span<const Rule* const> allRules() {
   return kRules;
 }
 
+std::span<const WatcherFactory> allWatchers() {
+  static const std::vector<WatcherFactory> kWatchers = [] {
+    std::vector<WatcherFactory> watchers;
+    for (const Rule* rule : allRules()) {
+      if (rule->watcher != nullptr && std::ranges::count(watchers, rule->watcher) == 0)
+        watchers.push_back(rule->watcher);
+    }
+    return watchers;
+  }();
+  return kWatchers;
+}
+
 }  // namespace rules
 
 std::span<const RuleInfo* const> ruleCatalogue() {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/finding.h"
 
 namespace gpuadvise {
 

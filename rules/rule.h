@@ -26,8 +26,12 @@ struct Rule {
   Check onFile = nullptr;
   Check onKernel = nullptr;
   Check onLaunch = nullptr;
+  WatcherFactory watcher = nullptr;  // it sees each run, and `onLaunch` finds what it returned in Run::seen
 };
 
 std::span<const Rule* const> allRules();
+
+/// Each once, though rules may share one.
+std::span<const WatcherFactory> allWatchers();
 
 }  // namespace gpuadvise::rules

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "report/report.h"
 #include "runtime-validator/recording/recording.h"
 
 // Predictions beside measurements.

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "analyzer/compile/files.h"
-#include "analyzer/model/error.h"
 #include "runtime-validator/recording/protocol.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace gpuadvise {
 namespace {

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <tuple>
 
-#include "analyzer/compile/files.h"
 #include "analyzer/model/kernel_name.h"
+#include "support/files.h"
 
 namespace gpuadvise {
 

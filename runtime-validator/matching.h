@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/model/report.h"
 #include "occupancy/card.h"
+#include "report/report.h"
 #include "runtime-validator/recording/recording.h"
 
 // Which thing in a report is which thing in a recording.

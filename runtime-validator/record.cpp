@@ -4,11 +4,11 @@
 
 #include <ostream>
 
-#include "analyzer/compile/files.h"
-#include "analyzer/compile/process.h"
 #include "analyzer/model/text.h"
 #include "runtime-validator/journal_reader.h"
 #include "runtime-validator/recording/protocol.h"
+#include "support/files.h"
+#include "support/process.h"
 
 namespace gpuadvise {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "analyzer/compile/toolkit.h"
-#include "analyzer/model/error.h"
+#include "analyzer/toolchain/toolkit.h"
+#include "support/error.h"
 
 namespace gpuadvise {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analyzer/compile/files.h"
+#include "support/files.h"
 
 namespace gpuadvise {
 

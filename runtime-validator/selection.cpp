@@ -4,11 +4,11 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/GlobPattern.h>
 
-#include "analyzer/model/error.h"
 #include "analyzer/model/text.h"
 #include "runtime-validator/comparison.h"
 #include "runtime-validator/journal_reader.h"
 #include "runtime-validator/matching.h"
+#include "support/error.h"
 
 namespace gpuadvise {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "report/report.h"
 #include "runtime-validator/recording/recording.h"
 
 namespace gpuadvise {

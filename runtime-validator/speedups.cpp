@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "analyzer/compile/comments.h"
-#include "analyzer/compile/files.h"
+#include "analyzer/toolchain/comments.h"
+#include "support/files.h"
 
 namespace gpuadvise {
 namespace {

@@ -4,10 +4,8 @@
 
 #include <ostream>
 
-#include "analyzer/compile/files.h"
-#include "analyzer/compile/program.h"
-#include "analyzer/model/error.h"
-#include "analyzer/model/report_json.h"
+#include "analyzer/toolchain/program.h"
+#include "report/report_json.h"
 #include "runtime-validator/comparison.h"
 #include "runtime-validator/journal_reader.h"
 #include "runtime-validator/matching.h"
@@ -15,6 +13,8 @@
 #include "runtime-validator/recorder_library.h"
 #include "runtime-validator/recording/driver.h"
 #include "runtime-validator/selection.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace gpuadvise {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzer/model/job.h"
-#include "analyzer/model/report.h"
+#include "report/report.h"
 
 namespace gpuadvise {
 

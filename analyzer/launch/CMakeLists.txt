@@ -1,1 +1,1 @@
-gpuadvise_library(launch LINKS gpuadvise_warp gpuadvise_compile HEADERS <llvm/ADT/StringExtras.h>)
+gpuadvise_library(launch LINKS gpuadvise_machine gpuadvise_toolchain HEADERS <llvm/ADT/StringExtras.h>)

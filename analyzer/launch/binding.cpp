@@ -22,27 +22,27 @@ bool followsLaunch(const Value& bytes, const Bindings& bindings) {
   });
 }
 
-bool keepsInitialiser(const SourceFacts& source, const ptx::Variable& variable) {
+bool keepsInitialiser(const SourceFacts& source, const ir::Variable& variable) {
   const auto keeps = [](const DeviceVariable& declared) { return declared.initialised && !declared.changesOnDevice; };
   const auto found = source.variables.find(variableKey(variable.name));
   if (found != source.variables.end()) return keeps(found->second);
   // The compilers may name a scope differently, so it could be any variable of this name.
-  const std::string name = ptx::sourceName(variable);
+  const std::string name = ir::sourceName(variable);
   return std::ranges::all_of(source.variables,
                              [&](const auto& other) { return other.second.name != name || keeps(other.second); });
 }
 
 }  // namespace
 
-warp::LaunchInput bindLaunch(const ptx::Program& program, const SourceFacts& source, const LaunchSite& site,
-                             const Bindings& bindings) {
+machine::LaunchInput bindLaunch(const ir::Program& program, const SourceFacts& source, const LaunchSite& site,
+                                const Bindings& bindings) {
   Evaluator evaluate(bindings);
-  warp::LaunchInput input{configOf(site, evaluate), origin(*site.sharedBytes).op != Op::Symbol};
+  machine::LaunchInput input{configOf(site, evaluate), origin(*site.sharedBytes).op != Op::Symbol};
 
   for (const int index : program.variables) {
-    const ptx::Variable& variable = program.module->variables[index];
-    if (variable.space == ptx::StateSpace::Shared || variable.space == ptx::StateSpace::Local) continue;
-    warp::VariableData& data = input.variables[index];
+    const ir::Variable& variable = program.module->variables[index];
+    if (variable.space == ir::StateSpace::Shared || variable.space == ir::StateSpace::Local) continue;
+    machine::VariableData& data = input.variables[index];
     data.keepsInitialiser = keepsInitialiser(source, variable);
     const Fields* fields = fieldsFor(site, variable);
     if (fields == nullptr) continue;
@@ -53,7 +53,7 @@ warp::LaunchInput bindLaunch(const ptx::Program& program, const SourceFacts& sou
       if (field.kind != FieldKind::Pointer || bits == 0) continue;
       data.data.back().pointerName = field.name;
       const std::int64_t object = objectAt(static_cast<std::int64_t>(bits));
-      warp::Buffer& buffer = input.buffers.try_emplace(object, warp::Buffer{field.name}).first->second;
+      machine::Buffer& buffer = input.buffers.try_emplace(object, machine::Buffer{field.name}).first->second;
       const auto bytes = site.bufferBytes.find(object);
       if (bytes != site.bufferBytes.end() && followsLaunch(bytes->second, bindings))
         buffer.bytes = evaluate.integer(bytes->second);

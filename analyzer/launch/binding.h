@@ -1,13 +1,13 @@
 #pragma once
 
+#include "analyzer/ir/program.h"
+#include "analyzer/machine/launch_input.h"
 #include "analyzer/model/source_facts.h"
-#include "analyzer/ptx/program.h"
-#include "analyzer/warp/executor.h"
 
 namespace gpuadvise {
 
 /// Evaluates a launch. Every value of `site` must be set, as in LaunchAnalysis::site.
-warp::LaunchInput bindLaunch(const ptx::Program& program, const SourceFacts& source, const LaunchSite& site,
-                             const Bindings& bindings);
+machine::LaunchInput bindLaunch(const ir::Program& program, const SourceFacts& source, const LaunchSite& site,
+                                const Bindings& bindings);
 
 }  // namespace gpuadvise

@@ -9,52 +9,45 @@
 namespace gpuadvise {
 namespace {
 
-using ptx::Opcode;
-using ptx::Special;
+using ir::Special;
 
-constexpr std::int64_t kFirstStandInBuffer = 2000001;  // above the host's objects, below the executor's
+constexpr std::int64_t kFirstStandInBuffer = 2000001;  // above the host's objects, below the machine's
 constexpr std::int64_t kUsualThreads = 256;
 constexpr std::int64_t kSide = 1024;
 
-bool isSpecial(const ptx::Program& program, ptx::Operand operand, int special) {
-  operand = ptx::reduceAddress(program, operand);
-  if (const ptx::Instruction* source = program.soleDefinition(operand);
-      source != nullptr && source->opcode == Opcode::Cvt) {
-    operand = ptx::reduceAddress(program, source->sources[0]);
+bool isSpecial(const ir::Program& program, ir::Operand operand, int special) {
+  operand = ir::reduceAddress(program, operand);
+  if (const ir::Instruction* source = program.definitionOf(operand); source != nullptr && source->op == ir::Op::Resize) {
+    operand = ir::reduceAddress(program, source->sources[0]);
   }
-  return operand.kind == ptx::Operand::Kind::Special && operand.index == special;
+  return operand.kind == ir::Operand::Kind::Special && operand.index == special;
 }
 
 /// What `blockIdx` is multiplied by where `threadIdx` is added to it: a constant, or 0 for `blockDim`.
-std::optional<std::int64_t> blockStride(const ptx::Program& program, int dimension) {
-  const auto factorOf = [&](const ptx::Instruction* scaling) -> std::optional<std::int64_t> {
-    if (scaling == nullptr ||
-        (scaling->opcode != Opcode::Mul && scaling->opcode != Opcode::Mad && scaling->opcode != Opcode::Shl))
-      return {};
+std::optional<std::int64_t> blockStride(const ir::Program& program, int dimension) {
+  const auto factorOf = [&](const ir::Instruction* scaling) -> std::optional<std::int64_t> {
+    if (scaling == nullptr || (scaling->op != ir::Op::Mul && scaling->op != ir::Op::Shl)) return {};
     for (int side = 0; side < 2; ++side) {
       if (!isSpecial(program, scaling->sources[side], static_cast<int>(Special::BlockX) + dimension)) continue;
-      const ptx::Operand& other = scaling->sources[1 - side];
-      if (other.isImmediate())
-        return scaling->opcode == Opcode::Shl ? std::int64_t{1} << (other.value & 31) : other.value;
-      if (program.dependenceOf(other) == ptx::kOnBlockSize) return 0;
+      const ir::Operand& other = scaling->sources[1 - side];
+      if (other.isImmediate()) return scaling->op == ir::Op::Shl ? std::int64_t{1} << (other.value & 31) : other.value;
+      if (program.dependenceOf(other) == ir::kOnBlockSize) return 0;
     }
     return {};
   };
-  for (const ptx::Instruction& sum : program.instructions) {
-    if (sum.opcode != Opcode::Mad && sum.opcode != Opcode::Add && sum.opcode != Opcode::Or) continue;
+  for (const ir::Instruction& sum : program.instructions) {
+    if (sum.op != ir::Op::Add && sum.op != ir::Op::Or) continue;
     for (std::size_t side = 0; side < sum.sources.size(); ++side) {
       if (!isSpecial(program, sum.sources[side], dimension)) continue;
-      if (const auto factor =
-              factorOf(sum.opcode == Opcode::Mad ? &sum : program.soleDefinition(sum.sources[side == 0 ? 1 : 0])))
-        return factor;
+      if (const auto factor = factorOf(program.definitionOf(sum.sources[side == 0 ? 1 : 0]))) return factor;
     }
   }
   return std::nullopt;
 }
 
-Dim3 assumedBlock(const ptx::Program& program, const KernelFacts& facts, std::int64_t mostThreads) {
+Dim3 assumedBlock(const ir::Program& program, const KernelFacts& facts, std::int64_t mostThreads) {
   if (program.kernel->requiredThreads) return *program.kernel->requiredThreads;
-  const int rank = std::max(1, static_cast<int>(std::bit_width<unsigned>(program.specialsRead & ptx::kOnThread)));
+  const int rank = std::max(1, static_cast<int>(std::bit_width<unsigned>(program.specialsRead & ir::kOnThread)));
   const std::int64_t threads =
       program.kernel->maxThreads ? static_cast<std::int64_t>(volume(*program.kernel->maxThreads)) : kUsualThreads;
   Dim3 block = rank == 1 ? Dim3{threads, 1, 1}
@@ -75,7 +68,7 @@ Dim3 assumedBlock(const ptx::Program& program, const KernelFacts& facts, std::in
   }
   for (int side = 0; side < rank; ++side) {
     const std::int64_t stride = blockStride(program, side).value_or(0);
-    if (stride > 1 && stride <= mostThreads && (program.specialsRead & ptx::kOnBlockSize) == 0) block[side] = stride;
+    if (stride > 1 && stride <= mostThreads && (program.specialsRead & ir::kOnBlockSize) == 0) block[side] = stride;
   }
   while (volume(block) > static_cast<double>(mostThreads))
     (block[2] > 1 ? block[2] : block[1] > 1 ? block[1] : block[0]) /= 2;
@@ -92,13 +85,13 @@ Value standInFor(const Field& field, std::int64_t& buffers) {
 }
 
 /// For a parameter that Clang could not describe, the PTX shows enough.
-Fields fieldsFromUse(const ptx::Program& program, int index) {
-  const ptx::Variable& variable = program.module->variables[index];
+Fields fieldsFromUse(const ir::Program& program, int index) {
+  const ir::Variable& variable = program.module->variables[index];
   Fields fields;
-  for (const ptx::InputUse& use : program.inputs) {
+  for (const ir::InputUse& use : program.inputs) {
     if (use.variable != index) continue;
     std::string name =
-        variable.parameter >= 0 ? "argument " + std::to_string(variable.parameter + 1) : ptx::sourceName(variable);
+        variable.parameter >= 0 ? "argument " + std::to_string(variable.parameter + 1) : ir::sourceName(variable);
     if (use.bytes != variable.bytes) name += " at byte " + std::to_string(use.offset);
     const FieldKind kind = use.isPointer    ? FieldKind::Pointer
                            : use.isFloat    ? FieldKind::Real
@@ -150,17 +143,17 @@ void giveBlock(const Dim3& block, Ground giver, LaunchSite& site) {
 
 }  // namespace
 
-LaunchSite assumeLaunch(const ptx::Program& program, const KernelFacts& facts, std::int64_t mostThreads) {
+LaunchSite assumeLaunch(const ir::Program& program, const KernelFacts& facts, std::int64_t mostThreads) {
   LaunchSite site{.kernel = facts.mangledName, .arguments = facts.parameters};
   const Dim3 block = assumedBlock(program, facts, mostThreads);
-  const bool isFlat = (program.specialsRead & ptx::kOnBlock) == ptx::onBlock(0) &&
-                      std::ranges::none_of(program.inputs, &ptx::InputUse::multiplied);
+  const bool isFlat = (program.specialsRead & ir::kOnBlock) == ir::onBlock(0) &&
+                      std::ranges::none_of(program.inputs, &ir::InputUse::multiplied);
   for (int dimension = 0; dimension < 3; ++dimension) {
     site.block[dimension] = makeStandIn("block", kUnsignedType, block[dimension]);
     const std::optional<std::int64_t> stride = blockStride(program, dimension);
     const Number extent = dimension == 2 ? 16 : isFlat && stride ? kSide * kSide : kSide;
     const Value covered =
-        makeStandIn("grid", kUnsignedType, (program.specialsRead & ptx::onBlock(dimension)) != 0 ? extent : 1);
+        makeStandIn("grid", kUnsignedType, (program.specialsRead & ir::onBlock(dimension)) != 0 ? extent : 1);
     const Value step = stride == 0 ? site.block[dimension]
                                    : makeConstant(std::max<std::int64_t>(1, stride.value_or(1)), kUnsignedType);
     const Value rounded = makeOp(Op::Sub, kUnsignedType,
@@ -169,20 +162,20 @@ LaunchSite assumeLaunch(const ptx::Program& program, const KernelFacts& facts, s
   }
   const bool usesDynamicShared = std::ranges::any_of(program.variables, [&](int index) {
     return program.module->variables[index].isExtern &&
-           program.module->variables[index].space == ptx::StateSpace::Shared;
+           program.module->variables[index].space == ir::StateSpace::Shared;
   });
   site.sharedBytes = usesDynamicShared ? makeStandIn("dynamic_shared_bytes", kSizeType, 4 * volume(block))
                                        : makeConstant(0, kSizeType);
   return site;
 }
 
-void completeSite(const ptx::Program& program, const SourceFacts& source, LaunchSite& site) {
+void completeSite(const ir::Program& program, const SourceFacts& source, LaunchSite& site) {
   std::int64_t buffers = kFirstStandInBuffer;
   site.arguments.resize(program.kernel->parameters.size());
   std::map<std::string, Fields> variables;
   for (const int index : program.variables) {
-    const ptx::Variable& variable = program.module->variables[index];
-    if (variable.space == ptx::StateSpace::Shared || variable.space == ptx::StateSpace::Local ||
+    const ir::Variable& variable = program.module->variables[index];
+    if (variable.space == ir::StateSpace::Shared || variable.space == ir::StateSpace::Local ||
         variable.parameter >= std::ssize(site.arguments))
       continue;
     const std::string key = variableKey(variable.name);
@@ -191,7 +184,7 @@ void completeSite(const ptx::Program& program, const SourceFacts& source, Launch
     if (const auto declared = source.variables.find(key);
         variable.parameter < 0 && declared != source.variables.end()) {
       completeVariable(declared->second, fields);
-    } else if (fields.empty() && variable.space != ptx::StateSpace::Global && variable.initialBytes.empty()) {
+    } else if (fields.empty() && variable.space != ir::StateSpace::Global && variable.initialBytes.empty()) {
       fields = fieldsFromUse(program, index);
     }
     for (Field& field : fields) {

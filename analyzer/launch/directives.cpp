@@ -4,9 +4,9 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "analyzer/compile/comments.h"
-#include "analyzer/model/error.h"
 #include "analyzer/model/given_values.h"
+#include "analyzer/toolchain/comments.h"
+#include "support/error.h"
 
 namespace gpuadvise {
 namespace {

@@ -48,7 +48,7 @@ bool mayBeSafeguarded(const LaunchSite& site) {
 
 }  // namespace
 
-LaunchEvidence evidenceOfLaunch(const ptx::Program& program, const LaunchSite& site) {
+LaunchEvidence evidenceOfLaunch(const ir::Program& program, const LaunchSite& site) {
   LaunchEvidence evidence{.grid = evidenceOf(site.grid),
                           .block = evidenceOf(site.block),
                           .sharedBytes = site.sharedBytes->evidence,

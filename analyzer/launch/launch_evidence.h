@@ -1,11 +1,11 @@
 #pragma once
 
+#include "analyzer/ir/program.h"
 #include "analyzer/model/analysis.h"
-#include "analyzer/ptx/program.h"
 
 namespace gpuadvise {
 
 /// The site must be complete.
-LaunchEvidence evidenceOfLaunch(const ptx::Program& program, const LaunchSite& site);
+LaunchEvidence evidenceOfLaunch(const ir::Program& program, const LaunchSite& site);
 
 }  // namespace gpuadvise

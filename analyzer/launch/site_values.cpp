@@ -35,17 +35,17 @@ Value rebuilt(const Value& value, std::map<const Expr*, Value>& done) {
 
 }  // namespace
 
-const Fields* fieldsFor(const LaunchSite& site, const ptx::Variable& variable) {
+const Fields* fieldsFor(const LaunchSite& site, const ir::Variable& variable) {
   if (variable.parameter >= 0)
     return variable.parameter < std::ssize(site.arguments) ? &site.arguments[variable.parameter] : nullptr;
-  if (variable.space != ptx::StateSpace::Constant && variable.space != ptx::StateSpace::Global) return nullptr;
+  if (variable.space != ir::StateSpace::Constant && variable.space != ir::StateSpace::Global) return nullptr;
   const auto found = site.variables.find(variableKey(variable.name));
   return found == site.variables.end() ? nullptr : &found->second;
 }
 
-const ptx::InputUse* useOf(const ptx::Program& program, int variable, const Field& field) {
-  const ptx::InputUse* found = nullptr;
-  for (const ptx::InputUse& use : program.inputs) {
+const ir::InputUse* useOf(const ir::Program& program, int variable, const Field& field) {
+  const ir::InputUse* found = nullptr;
+  for (const ir::InputUse& use : program.inputs) {
     const bool overlaps =
         use.variable == variable && use.offset < field.offset + field.bytes && field.offset < use.offset + use.bytes;
     if (overlaps && (found == nullptr || use.steers)) found = &use;
@@ -53,7 +53,7 @@ const ptx::InputUse* useOf(const ptx::Program& program, int variable, const Fiel
   return found;
 }
 
-bool isLeftOpen(const Field& field, const ptx::InputUse* use) {
+bool isLeftOpen(const Field& field, const ir::InputUse* use) {
   if (!field.value) return true;
   if (field.value->known) return false;
   const Expr& source = origin(*field.value);
@@ -66,20 +66,20 @@ Evidence evidenceOf(const Field& field) {
   return isPlainPointer ? field.value->evidence.assumedAs({}) : field.value->evidence;
 }
 
-std::vector<const Field*> steeringFields(const ptx::Program& program, const LaunchSite& site) {
+std::vector<const Field*> steeringFields(const ir::Program& program, const LaunchSite& site) {
   std::vector<const Field*> steering;
   for (const int variable : program.variables) {
     const Fields* fields = fieldsFor(site, program.module->variables[variable]);
     if (fields == nullptr) continue;
     for (const Field& field : *fields) {
-      const ptx::InputUse* use = useOf(program, variable, field);
+      const ir::InputUse* use = useOf(program, variable, field);
       if (use != nullptr && use->steers && field.value && field.kind != FieldKind::Real) steering.push_back(&field);
     }
   }
   return steering;
 }
 
-std::vector<Value> steeringValues(const ptx::Program& program, const LaunchSite& site) {
+std::vector<Value> steeringValues(const ir::Program& program, const LaunchSite& site) {
   std::vector<Value> values;
   for (const Field* field : steeringFields(program, site)) values.push_back(field->value);
   return values;

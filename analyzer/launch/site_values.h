@@ -1,26 +1,26 @@
 #pragma once
 
+#include "analyzer/ir/program.h"
 #include "analyzer/model/launch_config.h"
 #include "analyzer/model/source_facts.h"
-#include "analyzer/ptx/program.h"
 
 namespace gpuadvise {
 
 /// The fields that a site gives a parameter or a device variable; null where it gives none.
-const Fields* fieldsFor(const LaunchSite& site, const ptx::Variable& variable);
+const Fields* fieldsFor(const LaunchSite& site, const ir::Variable& variable);
 
 /// How the kernel uses a field. Null where it is not loaded from a fixed place.
-const ptx::InputUse* useOf(const ptx::Program& program, int variable, const Field& field);
+const ir::InputUse* useOf(const ir::Program& program, int variable, const Field& field);
 
 /// Whether the executor should take a field as unknown, and so visit both sides of any branch on it.
-bool isLeftOpen(const Field& field, const ptx::InputUse* use);
+bool isLeftOpen(const Field& field, const ir::InputUse* use);
 
 /// A caller's pointer is no assumption by itself, but an offset from it may be one.
 Evidence evidenceOf(const Field& field);
 
 /// The fields that decide the kernel's addresses and branches, and their values.
-std::vector<const Field*> steeringFields(const ptx::Program& program, const LaunchSite& site);
-std::vector<Value> steeringValues(const ptx::Program& program, const LaunchSite& site);
+std::vector<const Field*> steeringFields(const ir::Program& program, const LaunchSite& site);
+std::vector<Value> steeringValues(const ir::Program& program, const LaunchSite& site);
 
 std::vector<Value> shapeValues(const LaunchSite& site);
 

@@ -39,12 +39,12 @@ bool isBlockSide(const LaunchSite& site, const Expr& node) {
 }
 
 /// Whether a symbol is by itself the y or z of the grid or the block, and the kernel never asks for that index.
-bool isUnreadSide(const ptx::Program& program, const LaunchSite& site, const Expr& symbol) {
+bool isUnreadSide(const ir::Program& program, const LaunchSite& site, const Expr& symbol) {
   bool unread = false;
   for (int side = 0; side < 3; ++side) {
     const bool inGrid = &origin(*site.grid[side]) == &symbol;
     if (!inGrid && &origin(*site.block[side]) != &symbol) continue;
-    if (side == 0 || (program.specialsRead & (inGrid ? ptx::onBlock(side) : ptx::onThread(side))) != 0) return false;
+    if (side == 0 || (program.specialsRead & (inGrid ? ir::onBlock(side) : ir::onThread(side))) != 0) return false;
     unread = true;
   }
   return unread;
@@ -148,9 +148,7 @@ std::optional<Number> customaryValue(const std::string& name) {
   return std::nullopt;
 }
 
-bool isMultiplied(const ptx::Program& program) {
-  return std::ranges::any_of(program.inputs, &ptx::InputUse::multiplied);
-}
+bool isMultiplied(const ir::Program& program) { return std::ranges::any_of(program.inputs, &ir::InputUse::multiplied); }
 
 std::vector<const Expr*> assumedSizes(const std::vector<Value>& values, const LaunchSite& site,
                                       const Bindings& bindings) {
@@ -184,7 +182,7 @@ bool guardsCanHold(const LaunchSite& site) {
   return guardsHold(site, bindings);
 }
 
-Bindings chooseStandIns(const ptx::Program& program, const LaunchSite& site, const LaunchLimits& limits) {
+Bindings chooseStandIns(const ir::Program& program, const LaunchSite& site, const LaunchLimits& limits) {
   std::vector<Value> values = shapeValues(site);
   llvm::append_range(values, steeringValues(program, site));
   Bindings bindings;
@@ -245,7 +243,7 @@ Bindings fitToGrid(const LaunchSite& site, Bindings bindings, const Dim3& grid) 
   return bindings;
 }
 
-std::optional<Bindings> awkwardStandIns(const ptx::Program& program, const LaunchSite& site, const Bindings& round) {
+std::optional<Bindings> awkwardStandIns(const ir::Program& program, const LaunchSite& site, const Bindings& round) {
   std::vector<Value> values{site.grid.begin(), site.grid.end()};
   llvm::append_range(values, steeringValues(program, site));
   Bindings awkward = round;

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "analyzer/ir/program.h"
 #include "analyzer/model/analysis.h"
-#include "analyzer/ptx/program.h"
 
 namespace gpuadvise {
 
 /// Round values for a site's symbols, under which its guards hold and it can start, where there are such values.
-Bindings chooseStandIns(const ptx::Program& program, const LaunchSite& site, const LaunchLimits& limits);
+Bindings chooseStandIns(const ir::Program& program, const LaunchSite& site, const LaunchLimits& limits);
 
 /// The largest sizes at which the site's grid is no larger than a recorded one.
 Bindings fitToGrid(const LaunchSite& site, Bindings bindings, const Dim3& grid);
@@ -15,7 +15,7 @@ Bindings fitToGrid(const LaunchSite& site, Bindings bindings, const Dim3& grid);
 bool guardsCanHold(const LaunchSite& site);
 
 /// The same with sizes that no block divides. Empty where no size is assumed.
-std::optional<Bindings> awkwardStandIns(const ptx::Program& program, const LaunchSite& site, const Bindings& round);
+std::optional<Bindings> awkwardStandIns(const ir::Program& program, const LaunchSite& site, const Bindings& round);
 
 /// The plausible sizes from which the launch passes a limit, with its guards still true.
 std::vector<BreakingSize> findBreakingSizes(const LaunchSite& site, const Bindings& round, const LaunchLimits& limits);

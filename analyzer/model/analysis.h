@@ -1,34 +1,35 @@
 #pragma once
 
+#include <any>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "analyzer/model/job.h"
 #include "analyzer/model/launch_config.h"
+#include "analyzer/model/named_value.h"
 #include "analyzer/model/profile.h"
-#include "analyzer/model/report.h"
 #include "analyzer/model/source_facts.h"
 #include "analyzer/model/tuning.h"
+#include "analyzer/model/unchecked.h"
 #include "occupancy/card.h"
 
 // Everything that the rules read.
 namespace gpuadvise {
 
-/// Another layout for a shared array, with the result of running the kernel again with it.
-struct LayoutCure {
-  std::int64_t rowBytes = 0;
-  std::int64_t paddingBytes = 0;
-  std::int64_t interleaveBytes = 0;  // in place of padding: element i of every row comes before element i + 1
-  double wasteAfter = 1;
-};
+namespace machine {
+class Watcher;
+struct Watched;
+}  // namespace machine
+
+using WatcherFactory = std::unique_ptr<machine::Watcher> (*)(const machine::Watched&);
 
 /// The instructions of one source expression, taken together.
 struct AccessSite : AccessProfile {
   const AccessExpression* expression = nullptr;
   std::vector<int> members;  // indices into Profile::accesses
-  std::optional<LayoutCure> cure;
 };
 
 /// A launch with every value filled in, and what the executor made of it.
@@ -38,6 +39,17 @@ struct Run : LaunchConfig {
   bool executed = false;           // where it is false, the launch's `unchecked` says why
   Profile profile;
   std::vector<AccessSite> sites;
+  std::vector<std::any> sights;  // what each watcher returned
+
+  /// What the watcher that returns a `T` saw. Empty where the launch was not executed.
+  template <typename T>
+  const T& seen() const {
+    static const T kNothing{};
+    for (const std::any& sight : sights) {
+      if (const T* found = std::any_cast<T>(&sight)) return *found;
+    }
+    return kNothing;
+  }
 };
 
 /// The assumed size from which a launch passes a limit.
@@ -107,6 +119,7 @@ struct TargetAnalysis {
   const Card* card = nullptr;
   Thresholds thresholds;
   std::shared_ptr<const SourceFacts> source;
+  std::span<const WatcherFactory> watchers;
   std::vector<KernelAnalysis> kernels;
 };
 

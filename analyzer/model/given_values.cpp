@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "analyzer/model/error.h"
+#include "support/error.h"
 
 namespace gpuadvise {
 

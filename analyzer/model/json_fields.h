@@ -10,9 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "analyzer/model/error.h"
 #include "analyzer/model/geometry.h"
 #include "analyzer/model/names.h"
+#include "occupancy/occupancy.h"
+#include "support/error.h"
 
 // A struct lists its fields once, in an overload of `describe`, and is both written and read through that list.
 // Heavy: include it from .cpp files only.

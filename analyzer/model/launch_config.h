@@ -3,7 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/geometry.h"
+#include "analyzer/model/resources.h"
+#include "occupancy/occupancy.h"
 
 namespace gpuadvise {
 

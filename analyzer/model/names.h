@@ -5,9 +5,11 @@
 #include <optional>
 #include <string_view>
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/finding.h"
+#include "analyzer/model/named_value.h"
+#include "analyzer/model/resources.h"
 
-// The words that stand for the report's enumerations, in JSON and in messages.
+// The words that stand for enumerations, in JSON and in messages.
 namespace gpuadvise {
 
 /// The names of an enumeration, in the order of its values.
@@ -26,8 +28,6 @@ template <>
 inline constexpr std::array kNames<Certainty> = {"known", "given", "assumed"};
 template <>
 inline constexpr std::array kNames<Severity> = {"note", "warning", "error"};
-template <>
-inline constexpr std::array kNames<FileStatus> = {"analyzed", "partial", "failed"};
 
 template <class Enum>
 concept NamedEnum = requires { kNames<Enum>.size(); };

@@ -1,7 +1,5 @@
 #include "analyzer/model/profile.h"
 
-#include <numeric>
-
 namespace gpuadvise {
 
 void Counts::add(const Counts& other) {
@@ -15,15 +13,6 @@ void Counts::add(const Counts& other) {
   missingRequests += other.missingRequests;
   busiestLanes += other.busiestLanes;
   reloads += other.reloads;
-  rewrites += other.rewrites;
-}
-
-void RowStarts::add(std::int64_t start) {
-  if (first) {
-    divisor = std::gcd(divisor, start - *first);
-  } else {
-    first = start;
-  }
 }
 
 }  // namespace gpuadvise

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "analyzer/model/ordering.h"
+#include "support/ordering.h"
 
 namespace gpuadvise {
 namespace {

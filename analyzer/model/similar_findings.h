@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/finding.h"
 
 // One cause can show on many lines. One finding then stands for them, and holds the others in `Finding::similar`.
 namespace gpuadvise {

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/access.h"
 #include "analyzer/model/renumbering.h"
-#include "analyzer/model/report.h"
+#include "analyzer/model/unchecked.h"
 #include "analyzer/model/value.h"
 
 // What Clang's syntax tree says about a file. Nothing here depends on Clang.

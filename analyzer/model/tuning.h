@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/model/report.h"
+#include "analyzer/model/finding.h"
+#include "analyzer/model/prediction.h"
 #include "occupancy/card.h"
 #include "occupancy/workload.h"
 

@@ -6,16 +6,16 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 
-#include "analyzer/compile/flags.h"
-#include "analyzer/compile/overlay.h"
-#include "analyzer/source/compiler.h"
-#include "analyzer/source/host_interpreter.h"
+#include "analyzer/source/device/kernels.h"
+#include "analyzer/source/dialect/compiler.h"
+#include "analyzer/source/dialect/line_directives.h"
+#include "analyzer/source/dialect/nvcc_switches.h"
+#include "analyzer/source/dialect/precompiled.h"
+#include "analyzer/source/host/interpreter.h"
 #include "analyzer/source/instantiations.h"
-#include "analyzer/source/kernels.h"
-#include "analyzer/source/line_directives.h"
-#include "analyzer/source/nvcc_switches.h"
-#include "analyzer/source/precompiled.h"
 #include "analyzer/source/ptx_backend.h"
+#include "analyzer/toolchain/flags.h"
+#include "analyzer/toolchain/overlay.h"
 
 namespace gpuadvise {
 namespace source {

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/compile/cache.h"
-#include "analyzer/compile/toolkit.h"
 #include "analyzer/model/job.h"
 #include "analyzer/model/source_facts.h"
+#include "analyzer/toolchain/toolkit.h"
 #include "occupancy/card.h"
+#include "support/cache.h"
 
 namespace gpuadvise {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/source/call_graph.h"
+#include "analyzer/source/host/call_graph.h"
 
 namespace gpuadvise::source {
 

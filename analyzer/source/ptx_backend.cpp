@@ -10,7 +10,7 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include "analyzer/compile/files.h"
+#include "support/files.h"
 
 namespace gpuadvise::source {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/compile/files.h"
+#include "support/files.h"
 
 namespace gpuadvise {
 

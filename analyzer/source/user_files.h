@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/compile/toolkit.h"
+#include "analyzer/toolchain/toolkit.h"
 
 namespace gpuadvise {
 

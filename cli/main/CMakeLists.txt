@@ -1,6 +1,6 @@
 add_executable(gpuadvise main.cpp)
 gpuadvise_configure(gpuadvise)
-target_link_libraries(gpuadvise PRIVATE gpuadvise_commands gpuadvise_rules)
+target_link_libraries(gpuadvise PRIVATE gpuadvise_commands gpuadvise_engine)
 target_link_options(gpuadvise PRIVATE -Wl,--gc-sections)
 if(NOT GPUADVISE_SANITIZE)
   target_link_options(gpuadvise PRIVATE -static-libstdc++ -static-libgcc)

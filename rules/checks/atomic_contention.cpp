@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "rules/evidence.h"
+#include "rules/reporting.h"
 
 namespace gpuadvise::rules {
 namespace {

@@ -1,12 +1,38 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/shared_layouts.h"
 
 namespace gpuadvise::rules {
 namespace {
 
 constexpr std::int64_t kMostStaticBytes = std::int64_t{48} * 1024;
+
+using Cures = std::map<std::int64_t, Layout>;  // by object
+
+std::map<std::int64_t, Sites> conflictsByArray(const Run& run, const Thresholds& thresholds) {
+  std::map<std::int64_t, Sites> byArray;
+  for (const AccessSite& site : run.sites) {
+    if (isMeasured(site, Space::Shared) && site.kind != AccessKind::Atomic && !site.streamsPastL1 &&
+        site.waste() >= thresholds.bankConflictRatio - 0.05)
+      byArray[site.object].push_back(&site);
+  }
+  return byArray;
+}
+
+class CureFinder : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  std::any finish(const Run& run) override {
+    if (watched_.purpose != Watched::Purpose::Report) return Cures{};
+    Sites worst;
+    for (const auto& [object, sites] : conflictsByArray(run, watched_.target.thresholds))
+      worst.push_back(std::ranges::max(sites, {}, [](const AccessSite* site) { return excessOf(*site); }));
+    return findCures(watched_, run, worst);
+  }
+};
 
 /// Whether an access to one fixed row runs on into the next ones, as `tile[0][thread]` can.
 bool isIndexedFlat(const ArrayVariable& array, const Run& run) {
@@ -33,13 +59,14 @@ std::optional<Fix> paddingFix(const Subject& subject, const ArrayVariable& array
 }
 
 void prescribe(Finding& finding, const AccessSite& site, const Subject& subject) {
-  if (!site.cure) {
+  const auto& cures = subject.launch->run.seen<Cures>();
+  if (!cures.contains(site.object)) {
     finding.help =
         "no row padding cures it: index so that the lanes of a warp fall in different banks, for example with an XOR "
         "swizzle";
     return;
   }
-  const LayoutCure& cure = *site.cure;
+  const Layout& cure = cures.at(site.object);
   const ArrayVariable* array = findArray(*subject.kernel->facts, Space::Shared, site.base);
   const int element = array != nullptr && array->elementBytes > 0 ? array->elementBytes : site.bytesPerLane;
   if (cure.interleaveBytes > 0) {
@@ -58,14 +85,7 @@ void prescribe(Finding& finding, const AccessSite& site, const Subject& subject)
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   leaveDataAddresses(subject, Space::Shared);
-  std::map<std::int64_t, std::vector<const AccessSite*>> byArray;
-  for (const AccessSite& site : launch.run.sites) {
-    if (isMeasured(site, Space::Shared) && site.kind != AccessKind::Atomic && !site.streamsPastL1 &&
-        site.waste() >= subject.target.thresholds.bankConflictRatio - 0.05) {
-      byArray[site.object].push_back(&site);
-    }
-  }
-  for (const auto& [object, all] : byArray) {
+  for (const auto& [object, all] : conflictsByArray(launch.run, subject.target.thresholds)) {
     reportByLine(findings, all, excessOf, [&](const AccessSite& site, const Sites& sites) {
       const long ways = std::lround(site.waste());
       const bool isMild = site.waste() < 4;
@@ -126,6 +146,7 @@ void run(const float* in, float* out) { transpose<<<dim3(128, 128), dim3(32, 32)
 void run(const float* in, float* out) { transpose<<<dim3(128, 128), dim3(32, 32)>>>(in, out, 4096); }
 )",
              .fixable = true},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<CureFinder>};
 
 }  // namespace gpuadvise::rules

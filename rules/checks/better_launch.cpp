@@ -2,6 +2,7 @@
 
 #include "analyzer/model/text.h"
 #include "occupancy/time_model.h"
+#include "rules/severity.h"
 #include "rules/worth.h"
 
 namespace gpuadvise::rules {

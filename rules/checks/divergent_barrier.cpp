@@ -1,13 +1,94 @@
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/sights.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
 
+/// Counts how often each thread of the first blocks reaches each barrier that waits for all.
+class BarrierWatcher : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  void beginWarp(const WarpState& warp) override {
+    if (SharedWords::covers(*warp.block))
+      forEachLane(warp.threads, [&](int lane) { threads_.push_back(warp.firstThread + lane); });
+  }
+
+  void onBarrier(const WarpState& warp, int at, Mask mask) override {
+    constexpr int kMostThreads = 1024;
+    if (!SharedWords::covers(*warp.block) || program_.instructions[at].countsArrivals()) return;
+    barriers_[at].dependsOnData |= std::ranges::any_of(
+        warp.open, [&](const machine::OpenBranch& branch) { return branch.scattered || followsThread(branch.block); });
+    std::vector<double>& arrivals = arrivals_[at];
+    arrivals.resize(kMostThreads);
+    forEachLane(mask, [&](int lane) { arrivals[warp.firstThread + lane] += warp.repetitions; });
+    countsExact_ &= !warp.cutShort;
+  }
+
+  void onBranch(const WarpState& warp, int block, Mask taken, Mask notTaken) override {
+    if (!SharedWords::covers(*warp.block) || !program_.blocks[block].meetsOthers || !followsThread(block)) return;
+    if (taken != 0 && notTaken != 0) splitting_.insert(block);
+    auto& [yes, no] = outcomes_[block][warp.firstThread];
+    (taken != 0 ? yes : no) += warp.repetitions;
+  }
+
+  void endBlock(const BlockRun& /*block*/) override {
+    if (std::exchange(countsExact_, true)) judge();
+    threads_.clear();
+    arrivals_.clear();
+    outcomes_.clear();
+  }
+
+  std::any finish(const Run& /*run*/) override {
+    Barriers seen;
+    for (const auto& [at, barrier] : barriers_) seen.visited.emplace_back(barrier).location = program_.locationOf(at);
+    for (const int block : splitting_) seen.splits.insert(program_.locationOf(program_.blocks[block].end - 1));
+    return seen;
+  }
+
+  std::string fault(const Profile& /*profile*/) const override {
+    const auto isMissed = [](const auto& entry) { return entry.second.missedBySome || entry.second.unevenCounts; };
+    return std::ranges::any_of(barriers_, isMissed) ? "some threads would miss a barrier" : "";
+  }
+
+ private:
+  bool followsThread(int block) const {
+    return (program_.dependenceOf(program_.terminatorOf(block).sources[0]) & ir::kOnThread) != 0;
+  }
+
+  void judge() {
+    for (auto at = arrivals_.begin(); at != arrivals_.end(); ++at) {
+      BarrierVisits& barrier = barriers_[at->first];
+      const double most = std::ranges::max(at->second);
+      for (const int thread : threads_) {
+        const double count = at->second[thread];
+        if (count > most - 0.5) continue;
+        (count == 0 ? barrier.missedBySome : barrier.unevenCounts) = true;
+        barrier.othersWaitLater |=
+            std::any_of(std::next(at), arrivals_.end(), [&](const auto& later) { return later.second[thread] > 0; });
+      }
+    }
+    for (const auto& [block, warps] : outcomes_) {
+      const auto differs = [&first = warps.begin()->second](const auto& warp) { return warp.second != first; };
+      if (std::ranges::any_of(warps, differs)) splitting_.insert(block);
+    }
+  }
+
+  bool countsExact_ = true;
+  std::vector<int> threads_;
+  std::map<int, std::vector<double>> arrivals_;                       // by instruction and thread
+  std::map<int, std::map<int, std::pair<double, double>>> outcomes_;  // by basic block and warp
+  std::map<int, BarrierVisits> barriers_;
+  std::set<int> splitting_;
+};
+
 /// What a run saw at a barrier, over all of its unrolled copies.
-BarrierProfile observe(const GuardedBarrier& guarded, const Profile& profile) {
-  BarrierProfile seen;
+BarrierVisits observe(const GuardedBarrier& guarded, const Run& run) {
+  const auto& barriers = run.seen<Barriers>();
+  BarrierVisits seen;
   const Range& range = guarded.barrier.range;
-  for (const BarrierProfile& copy : profile.barriers) {
+  for (const BarrierVisits& copy : barriers.visited) {
     if (copy.location.file != range.begin.file || copy.location.line < range.begin.line ||
         copy.location.line > range.endLine)
       continue;
@@ -18,18 +99,19 @@ BarrierProfile observe(const GuardedBarrier& guarded, const Profile& profile) {
   }
   // Threads that have returned miss every barrier, so then the condition itself must be seen to split the block.
   const Range& condition = guarded.condition.range;
-  const bool splits = statementsIn(profile, condition.begin.file, condition.begin.line, condition.endLine).splitsBlock;
-  return guarded.afterEarlyReturn && !splits ? BarrierProfile{} : seen;
+  const auto split = barriers.splits.lower_bound({condition.begin.file, condition.begin.line});
+  const bool splits = split != barriers.splits.end() && *split < Location{condition.begin.file, condition.endLine + 1};
+  return guarded.afterEarlyReturn && !splits ? BarrierVisits{} : seen;
 }
 
-bool diverges(const BarrierProfile& seen) { return seen.missedBySome || seen.unevenCounts; }
+bool diverges(const BarrierVisits& seen) { return seen.missedBySome || seen.unevenCounts; }
 
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   std::set<Range> conditions;
   for (const GuardedBarrier& guarded : subject.kernel->facts->barriers) {
-    const BarrierProfile seen = observe(guarded, launch.run.profile);
-    const bool atSomeSizes = !diverges(seen) && launch.awkward && diverges(observe(guarded, launch.awkward->profile));
+    const BarrierVisits seen = observe(guarded, launch.run);
+    const bool atSomeSizes = !diverges(seen) && launch.awkward && diverges(observe(guarded, *launch.awkward));
     if ((!diverges(seen) && !seen.dependsOnData && !atSomeSizes) || !conditions.insert(guarded.condition.range).second)
       continue;
     // Threads that leave the kernel instead of waiting elsewhere may do no harm.
@@ -92,6 +174,7 @@ void run(float* x) { reduce<<<4096, 256>>>(x); }
 
 void run(float* x) { reduce<<<4096, 256>>>(x); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<BarrierWatcher>};
 
 }  // namespace gpuadvise::rules

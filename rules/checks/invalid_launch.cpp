@@ -1,6 +1,6 @@
 #include "analyzer/launch/site_values.h"
-#include "rules/evidence.h"
 #include "rules/launch_shape.h"
+#include "rules/reporting.h"
 
 namespace gpuadvise::rules {
 namespace {

@@ -1,10 +1,30 @@
 #include <algorithm>
 
-#include "analyzer/model/ordering.h"
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/watching.h"
+#include "support/ordering.h"
 
 namespace gpuadvise::rules {
 namespace {
+
+/// The access's address is not a constant.
+struct VariableIndex {};
+
+class IndexFinder : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  std::any finish(const Run& run) override {
+    ByAccess<VariableIndex> found;
+    for (int index = 0; index < std::ssize(run.profile.accesses); ++index) {
+      const AccessProfile& access = run.profile.accesses[index];
+      if (access.space == Space::Local &&
+          !reduceAddress(program_, program_.instructions[access.instruction]).isVariable())
+        found[index] = {};
+    }
+    return found;
+  }
+};
 
 const ArrayVariable* arrayOf(const AccessSite& site, const KernelFacts& facts) {
   if (site.space != Space::Local || site.inLibrary || site.expression == nullptr) return nullptr;
@@ -33,7 +53,9 @@ void check(const Subject& subject, Findings& findings) {
       return std::tuple(site->basis == Basis::Unknown, !site->gridUniform, site->counts.requests);
     });
     for (const AccessSite* cause : causes) {
-      if (!cause->dynamicIndex || !lines.emplace(cause->location.file, cause->location.line).second) continue;
+      if (seenAt<VariableIndex>(subject.launch->run, *cause) == nullptr ||
+          !lines.emplace(cause->location.file, cause->location.line).second)
+        continue;
       Finding& finding = report(findings, fitsRegisters ? concernSeverity(kernel.codeEvidence) : Severity::Note, *cause,
                                 fmt::format("{} has an index that is not a constant, so '{}' lives in local memory",
                                             describe(*cause), array->name));
@@ -85,6 +107,7 @@ void run(const unsigned* labels, int* out) { count<<<1024, 256>>>(labels, out, 1
 
 void run(const unsigned* labels, int* out) { count<<<1024, 256>>>(labels, out, 1 << 18); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<IndexFinder>};
 
 }  // namespace gpuadvise::rules

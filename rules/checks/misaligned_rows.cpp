@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
@@ -9,15 +10,70 @@ namespace {
 constexpr std::int64_t kShortestRow = 256;
 constexpr double kLeastWaste = 1.02;
 
+/// The distance between the rows that contiguous warps touch, as the common divisor of where those rows start.
+struct RowStarts {
+  std::optional<std::int64_t> first;
+  std::int64_t divisor = 0;
+
+  void add(std::int64_t start) {
+    if (!first) first = start;
+    if (divisor == 0 || (start - *first) % divisor != 0) divisor = std::gcd(divisor, start - *first);
+  }
+
+  void add(const RowStarts& more) {
+    divisor = std::gcd(divisor, more.divisor);
+    if (more.first) add(*more.first);
+  }
+};
+
+struct Rows {
+  RowStarts inGrid;   // with the global x index as the column
+  RowStarts inBlock;  // with threadIdx.x as the column
+};
+
+class RowWatcher : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  void onAccess(const WarpState& warp, const machine::Access& access) override {
+    if (access.space != ir::StateSpace::Global || access.isScattered()) return;
+    const std::int64_t width = watched_.context.input.block[0];
+    const std::int64_t thread = (warp.firstThread + access.leader()) % width;
+    const std::int64_t column = warp.block->index[0] * width + thread;
+    Rows& rows = rows_[access.index];
+    rows.inGrid.add(access.place.offset - column * access.bytes);
+    if (std::exchange(visited_(warp, access.index).before, true)) return;
+    const bool blockPicksRow = (program_.dependenceOf(access.instruction.address) & ir::onBlock(1)) == 0;
+    rows.inBlock.add(access.place.offset - (blockPicksRow ? thread : column) * access.bytes);
+  }
+
+  std::any finish(const Run& /*run*/) override { return std::move(rows_); }
+
+ private:
+  struct Visited {
+    bool before = false;
+  };
+
+  machine::PerAccess<Rows> rows_;
+  machine::PerWarp<Visited> visited_;
+};
+
 /// Zero where the site does not walk misaligned rows.
 std::int64_t misalignedRowBytes(const AccessSite& site, const Run& run) {
   if (!isMeasured(site, Space::Global) || site.strides.threadX != site.bytesPerLane || site.waste() < kLeastWaste)
     return 0;
-  if (site.gridRows.divisor == 0 || site.streamsPastL1) return 0;
+  Rows rows;
+  for (const int member : site.members) {
+    if (run.profile.accesses[member].strides.threadX != site.bytesPerLane) continue;
+    const Rows& more = run.seen<machine::PerAccess<Rows>>().at(member);
+    rows.inGrid.add(more.inGrid);
+    rows.inBlock.add(more.inBlock);
+  }
+  if (rows.inGrid.divisor == 0 || site.streamsPastL1) return 0;
   const std::int64_t warpBytes = run.block[0] * site.bytesPerLane;
-  const std::int64_t row = site.gridRows.divisor >= kShortestRow ? site.gridRows.divisor
-                           : site.blockRows.divisor > warpBytes  ? site.blockRows.divisor
-                                                                 : 0;
+  const std::int64_t row = rows.inGrid.divisor >= kShortestRow ? rows.inGrid.divisor
+                           : rows.inBlock.divisor > warpBytes  ? rows.inBlock.divisor
+                                                               : 0;
   return row >= kShortestRow && row % kSectorBytes != 0 ? row : 0;
 }
 
@@ -98,6 +154,7 @@ void run(float* image) { scale<<<dim3(16, 4000), 256>>>(image, 4001); }
 
 void run(float* image) { scale<<<dim3(16, 4000), 256>>>(image, 4096); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<RowWatcher>};
 
 }  // namespace gpuadvise::rules

@@ -1,12 +1,37 @@
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
 
+struct Misalignment {
+  std::int64_t offset = 0;
+};
+
+class AlignmentWatcher : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  void onAccess(const WarpState& warp, const machine::Access& access) override {
+    if (access.place.object == 0 || !isCertain(warp, access)) return;
+    const ir::Word lowBits = std::max(1, access.bytes) - 1;
+    forEachLane(access.mask, [&](int lane) {
+      if ((access.address.lanes[lane] & lowBits) != 0 && access.isInPlace(lane))
+        found_.try_emplace(access.index, access.offsetOf(lane));
+    });
+  }
+
+  std::any finish(const Run& /*run*/) override { return std::move(found_); }
+
+ private:
+  ByAccess<Misalignment> found_;
+};
+
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   for (const AccessSite& site : launch.run.sites) {
-    if (!site.misalignedOffset || site.space == Space::Local || site.space == Space::Constant) continue;
+    const auto* fault = seenAt<Misalignment>(launch.run, site);
+    if (fault == nullptr || site.space == Space::Local || site.space == Space::Constant) continue;
     const bool baseIsKnown = site.space == Space::Shared || launch.site->bufferBytes.contains(site.object);
     const Evidence evidence = runEvidence(subject) | site.addressEvidence | groundIf(!baseIsKnown, Ground::Data);
     const std::optional<Severity> severity =
@@ -15,8 +40,7 @@ void check(const Subject& subject, Findings& findings) {
     Finding& finding = report(findings, *severity, site,
                               fmt::format("{} moves {} bytes at an address that is not a multiple of {}",
                                           describe(site), site.bytesPerLane, site.bytesPerLane));
-    finding.label =
-        fmt::format("at byte {} of {}", grouped(static_cast<double>(*site.misalignedOffset)), arrayName(site));
+    finding.label = fmt::format("at byte {} of {}", grouped(static_cast<double>(fault->offset)), arrayName(site));
     if (!baseIsKnown)
       finding.notes.push_back(
           {fmt::format("{} itself is taken to be aligned, as cudaMalloc leaves it", arrayName(site))});
@@ -53,6 +77,7 @@ void run(const float* in, float4* out) { copy_rows<<<1000, 250>>>(in, out, 1001)
 
 void run(const float* in, float4* out) { copy_rows<<<1000, 250>>>(in, out, 1004); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<AlignmentWatcher>};
 
 }  // namespace gpuadvise::rules

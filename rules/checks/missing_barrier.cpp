@@ -1,33 +1,29 @@
 #include <algorithm>
 
-#include "rules/evidence.h"
-#include "rules/races.h"
+#include "rules/reporting.h"
+#include "rules/watch/races.h"
+#include "rules/watch/sights.h"
 
 namespace gpuadvise::rules {
 namespace {
 
 void check(const Subject& subject, Findings& findings) {
   const Run& run = subject.launch->run;
-  // A barrier that some threads miss is a finding of its own, and explains the race.
-  if (std::ranges::any_of(run.profile.barriers, &BarrierProfile::missedBySome) &&
-      !subject.kernel->facts->barriers.empty()) {
-    if (!firstRaces(run, false).empty())
-      leaveUnchecked(subject, "some threads miss a barrier, which may explain a race");
-    return;
-  }
+  if (!canJudgeRaces(subject)) return;
   using Interval = std::pair<int, bool>;
   std::map<std::int64_t, Interval> intervalOf;
   Causes<Interval> intervals;
   for (const auto& [writer, other, race] : firstRaces(run, false)) {
-    const bool refills = writer->instruction < other->instruction && std::ranges::any_of(
-                                                                         run.profile.barriers,
-                                                                         [&](const BarrierProfile& barrier) {
-                                                                           return barrier.location > writer->location &&
-                                                                                  barrier.location < other->location;
-                                                                         });
+    const auto liesBetween = [&](const BarrierVisits& barrier) {
+      return barrier.location > writer->location && barrier.location < other->location;
+    };
+    const bool refills = !race.bothWrite && writer->instruction < other->instruction &&
+                         std::ranges::any_of(run.seen<Barriers>().visited, liesBetween);
     Finding& finding = report(findings, concernSeverity(raceEvidence(subject)), rangeOf(*writer),
-                              fmt::format("one warp writes {} while another may {} be reading it", describe(*writer),
-                                          refills ? "still" : "already"));
+                              fmt::format("one warp writes {} while another may {}", describe(*writer),
+                                          race.bothWrite ? "be writing another value there"
+                                          : refills      ? "still be reading it"
+                                                         : "already be reading it"));
     finding.label = fmt::format("thread {} writes here", race.writerThread);
     finding.notes.push_back({fmt::format("thread {} uses the same address in {}", race.otherThread, describe(*other)),
                              rangeOf(*other).begin});
@@ -52,8 +48,9 @@ const Rule missing_barrier{
 reads, a `__syncthreads` must lie between the two. The one that is most often forgotten ends a loop, before the tile is
 filled again.
 
-The warps of a few blocks are run, and their accesses compared between barriers. Accesses that data guards or steers
-are not judged, nor are kernels that use named barriers or `cuda::barrier`.)",
+The warps of a few blocks are run together, and two accesses race where no `__syncthreads`, named barrier or
+`cuda::barrier` orders them. Two writes race where their values differ and the word is then read. Accesses under a
+comparison of values are judged too. Those whose address, or whose count, depends on data are listed as not checked.)",
              .bad = R"(__global__ void reverse(float* x) {
   __shared__ float line[256];
   line[threadIdx.x] = x[blockIdx.x * 256 + threadIdx.x];
@@ -71,6 +68,7 @@ void run(float* x) { reverse<<<4096, 256>>>(x); }
 
 void run(float* x) { reverse<<<4096, 256>>>(x); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchRaces};
 
 }  // namespace gpuadvise::rules

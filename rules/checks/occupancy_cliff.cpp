@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/model/text.h"
+#include "rules/severity.h"
 #include "rules/worth.h"
 
 namespace gpuadvise::rules {

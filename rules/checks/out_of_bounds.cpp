@@ -1,20 +1,64 @@
 #include <algorithm>
 
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/sights.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
+
+struct Overrun {
+  std::int64_t offset = 0;  // in bytes
+  std::int64_t size = 0;
+  Dim3 block{};
+  Dim3 thread{};
+};
+
+class BoundsWatcher : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  void onAccess(const WarpState& warp, const machine::Access& access) override {
+    const auto [size, isNew] = sizes_.try_emplace(access.place.object);
+    if (isNew) size->second = watched_.context.addresses.sizeOf(access.place.object);
+    if (!size->second || (access.lowest >= 0 && access.highest + access.bytes <= *size->second) ||
+        !isCertain(warp, access))
+      return;
+    forEachLane(access.sizes != nullptr ? access.mask & ~access.sizes->unknown : access.mask, [&](int lane) {
+      const std::int64_t offset = access.offsetOf(lane);
+      const std::int64_t bytes = access.sizes != nullptr ? ir::signExtend(access.sizes->lanes[lane], 32) : access.bytes;
+      if (!access.isInPlace(lane) || (offset >= 0 && offset + bytes <= *size->second)) return;
+      const Dim3 thread = machine::threadAt(watched_.context.input.block, warp.firstThread + lane);
+      overruns_.try_emplace(access.index, Overrun{offset, *size->second, warp.block->index, thread});
+    });
+  }
+
+  std::any finish(const Run& /*run*/) override { return std::move(overruns_); }
+
+  std::string fault(const Profile& profile) const override {
+    return overruns_.empty()
+               ? ""
+               : fmt::format("it would go past the end of '{}'", profile.accesses[overruns_.begin()->first].base);
+  }
+
+ private:
+  std::map<std::int64_t, std::optional<std::int64_t>> sizes_;
+  ByAccess<Overrun> overruns_;
+};
 
 std::string launchIndex(const Dim3& index) {
   return index[1] == 0 && index[2] == 0 ? std::to_string(index[0]) : fmt::format("({})", fmt::join(index, ", "));
 }
 
-bool isPastBounds(const AccessSite& site) {
-  return site.outOfBounds && site.outOfBounds->size > 0 && !site.overflow && !site.inLibrary;
+/// Null where another rule has the cause.
+const Overrun* overrunAt(const Run& run, const AccessSite& site) {
+  const auto* overrun = seenAt<Overrun>(run, site);
+  return overrun != nullptr && overrun->size > 0 && seenAt<IndexOverflow>(run, site) == nullptr && !site.inLibrary
+             ? overrun
+             : nullptr;
 }
 
-void addEvidence(Finding& finding, const AccessSite& site, const Subject& subject) {
-  const OutOfBounds& fault = *site.outOfBounds;
+void addEvidence(Finding& finding, const AccessSite& site, const Overrun& fault, const Subject& subject) {
   finding.label =
       fmt::format("thread {} of block {} is at byte {} of {}", launchIndex(fault.thread), launchIndex(fault.block),
                   grouped(static_cast<double>(fault.offset)), grouped(static_cast<double>(fault.size)));
@@ -63,27 +107,29 @@ void check(const Subject& subject, Findings& findings) {
   std::set<std::int64_t> overrun;
   Causes<std::int64_t> buffers;
   for (const AccessSite& site : launch.run.sites) {
-    if (!isPastBounds(site)) continue;
+    const Overrun* fault = overrunAt(launch.run, site);
+    if (fault == nullptr) continue;
     overrun.insert(site.object);
     const std::optional<Severity> severity =
         judge(subject, Claim::Fault, overrunEvidence(subject, site), "an access is out of bounds", rangeOf(site).begin);
     if (!severity || !isNew(site)) continue;
-    const bool before = site.outOfBounds->offset < 0;
+    const bool before = fault->offset < 0;
     Finding& finding =
         report(findings, *severity, site,
                fmt::format("{} {} {} of {}", describe(site), site.kind == AccessKind::Load ? "reads" : "writes",
                            before ? "before the start" : "past the end", arrayName(site)));
-    addEvidence(finding, site, subject);
+    addEvidence(finding, site, *fault, subject);
     noteAssumptions(finding, launch.run);
     buffers.foldLast(findings, site.object);
   }
   if (!launch.awkward || !launch.inSource) return;
   for (const AccessSite& site : launch.awkward->sites) {
-    if (!isPastBounds(site) || site.space != Space::Global || overrun.contains(site.object) || !isNew(site)) continue;
+    const Overrun* fault = overrunAt(*launch.awkward, site);
+    if (fault == nullptr || site.space != Space::Global || overrun.contains(site.object) || !isNew(site)) continue;
     Finding& finding = report(findings, Severity::Note, rangeOf(site),
                               fmt::format("{} goes past the end of {} when {} does not fill the last block",
                                           describe(site), arrayName(site), awkwardNames(launch)));
-    addEvidence(finding, site, subject);
+    addEvidence(finding, site, *fault, subject);
     noteAssumptions(finding, *launch.awkward);
     buffers.foldLast(findings, site.object);
   }
@@ -126,6 +172,7 @@ void run() {
   clear<<<(n + 255) / 256, 256>>>(x, n);
 }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<BoundsWatcher>};
 
 }  // namespace gpuadvise::rules

@@ -1,6 +1,8 @@
 #include <algorithm>
 
-#include "rules/evidence.h"
+#include "analyzer/cost/last_stores.h"
+#include "rules/reporting.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
@@ -8,9 +10,40 @@ namespace {
 constexpr double kFewestSteps = 3;
 constexpr double kMostRequests = 0.6;
 
+/// The requests that go to an address which the thread wrote a step before.
+struct Repeats {
+  double requests = 0;
+  int store = 0;  // the access that wrote it
+};
+
+class RepeatWatcher : public Watcher {
+ public:
+  explicit RepeatWatcher(const Watched& watched) : Watcher(watched), stores_(program_) {}
+
+  void onLoop(const WarpState& warp, int loop) override { stores_.enterLoop(warp, loop); }
+
+  void onAccess(const WarpState& warp, const machine::Access& access) override {
+    if (const std::optional<int> store = stores_.visit(warp, access))
+      repeats_.try_emplace(access.index, Repeats{0, *store}).first->second.requests += warp.weight;
+  }
+
+  std::any finish(const Run& /*run*/) override { return std::move(repeats_); }
+
+ private:
+  cost::LastStores stores_;
+  ByAccess<Repeats> repeats_;
+};
+
+double repeatsOf(const Run& run, const AccessSite& site) {
+  const auto& seen = run.seen<ByAccess<Repeats>>();
+  double requests = 0;
+  for (const int member : site.members) requests += seen.contains(member) ? seen.at(member).requests : 0;
+  return requests;
+}
+
 bool accumulates(const AccessSite& store, const Subject& subject) {
   if (store.kind != AccessKind::Store || store.expression == nullptr ||
-      store.counts.rewrites < kMostRequests * store.counts.requests)
+      repeatsOf(subject.launch->run, store) < kMostRequests * store.counts.requests)
     return false;
   return std::ranges::any_of(subject.kernel->facts->accesses, [&](const AccessExpression& other) {
     return other.reads && other.code.text == store.expression->code.text;
@@ -24,10 +57,11 @@ void check(const Subject& subject, Findings& findings) {
     for (const AccessSite& site : run.sites) {
       if (site.kind != kind || !isMeasured(site, Space::Global) || site.isVolatile) continue;
       const bool sums = accumulates(site, subject);
-      const double repeated = sums ? site.counts.rewrites : kind == AccessKind::Load ? site.counts.reloads : 0;
+      const double repeated = sums || kind == AccessKind::Load ? repeatsOf(run, site) : 0;
       if (repeated < (sums ? kFewestSteps : 1) * run.profile.warps / 2 || repeated < 0.4 * site.counts.requests)
         continue;
-      if (site.reloadedStore && reported.contains({site.reloadedStore->file, site.reloadedStore->line})) continue;
+      const Location& stored = run.profile.accesses[seenAt<Repeats>(run, site)->store].location;
+      if (reported.contains({stored.file, stored.line})) continue;
       if (!reported.emplace(site.location.file, site.location.line).second) continue;
 
       Remedy remedy{.removedAccesses = {{&site, repeated / site.counts.requests}}};
@@ -40,8 +74,7 @@ void check(const Subject& subject, Findings& findings) {
                                      : fmt::format("{} loads what this thread has just stored", describe(site)));
       finding.label = fmt::format("{} in each thread", counted(std::max(1.0, repeated / run.profile.warps),
                                                                sums ? "needless store" : "needless load"));
-      if (!sums && site.reloadedStore && site.reloadedStore->line != site.location.line)
-        finding.notes.push_back({"it is stored here", site.reloadedStore});
+      if (!sums && stored.line != site.location.line) finding.notes.push_back({"it is stored here", stored});
       finding.help = sums ? "add into a local variable, and store it once after the loop"
                           : "carry the value to the next step in a local variable";
       finding.worth = worthOf(subject, remedy);
@@ -79,6 +112,7 @@ void run(const float* a, float* sum) { column_sums<<<64, 256>>>(a, sum, 4096, 16
 
 void run(const float* a, float* sum) { column_sums<<<64, 256>>>(a, sum, 4096, 16384); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<RepeatWatcher>};
 
 }  // namespace gpuadvise::rules

@@ -1,4 +1,4 @@
-#include "rules/evidence.h"
+#include "rules/reporting.h"
 
 namespace gpuadvise::rules {
 namespace {

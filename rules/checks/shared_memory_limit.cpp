@@ -1,9 +1,33 @@
 #include <algorithm>
 
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
+
+struct DynamicArrayUse {
+  std::optional<std::string> name;
+  bool isCertain = false;
+};
+
+class DynamicArrayWatcher : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  void onAccess(const WarpState& warp, const machine::Access& access) override {
+    if (access.space != ir::StateSpace::Shared || use_.isCertain) return;
+    const ir::Variable* array = watched_.context.addresses.variableOf(access.place.object);
+    if (array == nullptr || !array->isExtern) return;
+    if (!use_.name) use_.name = sourceName(*array);
+    use_.isCertain = isCertain(warp, access);
+  }
+
+  std::any finish(const Run& /*run*/) override { return std::move(use_); }
+
+ private:
+  DynamicArrayUse use_;
+};
 
 std::string bytes(std::int64_t count) { return counted(static_cast<double>(count), "byte"); }
 
@@ -40,17 +64,13 @@ void checkLaunch(const Subject& subject, Findings& findings) {
   const Violation* violation = findViolation(launch, LaunchPart::Kind::SharedBytes, Violation::Limit::OptIn);
   const std::string optIn =
       "call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize before the launch";
-  const auto isReached = [](const SharedArrayProfile& array) { return array.isDynamic; };
-  if (dynamic == 0 && std::ranges::any_of(launch.run.profile.sharedArrays, isReached)) {
-    const bool isSeen = std::ranges::any_of(
-        launch.run.sites, [](const AccessSite& site) { return site.outOfBounds && site.outOfBounds->size == 0; });
+  if (const auto& use = launch.run.seen<DynamicArrayUse>(); dynamic == 0 && use.name) {
     const std::optional<Severity> severity = judgeFailedLaunch(
-        subject, launch.evidence.sharedBytes | runEvidence(subject) | groundIf(!isSeen, Ground::Data));
+        subject, launch.evidence.sharedBytes | runEvidence(subject) | groundIf(!use.isCertain, Ground::Data));
     if (!severity) return;
-    const std::string& name = std::ranges::find_if(launch.run.profile.sharedArrays, isReached)->name;
-    report(
-        findings, *severity, launchRange(subject),
-        fmt::format("'{}' uses the extern __shared__ array '{}', but the launch gives it no size", kernel.name, name))
+    report(findings, *severity, launchRange(subject),
+           fmt::format("'{}' uses the extern __shared__ array '{}', but the launch gives it no size", kernel.name,
+                       *use.name))
         .help = "pass its size in bytes as the launch's third argument";
   } else if (violation != nullptr) {
     const std::optional<Severity> severity =
@@ -112,6 +132,7 @@ void run(float* row) {
 }
 )"},
     .onKernel = checkKernel,
-    .onLaunch = checkLaunch};
+    .onLaunch = checkLaunch,
+    .watcher = watchWith<DynamicArrayWatcher>};
 
 }  // namespace gpuadvise::rules

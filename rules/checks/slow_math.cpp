@@ -1,6 +1,7 @@
 #include <cmath>
 
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/sights.h"
 
 namespace gpuadvise::rules {
 namespace {
@@ -54,8 +55,10 @@ void check(const Subject& subject, Findings& findings) {
     if (!form) continue;
     const StatementProfile statement =
         statementsIn(profile, math.code.range.begin.file, math.statementLine, math.code.range.endLine);
+    const UniformMath uniform = subject.launch->run.seen<UniformLines>().between(
+        math.code.range.begin.file, math.statementLine, math.code.range.endLine);
     // What is the same in every thread is better not computed there at all.
-    if (statement.instructions == 0 || (!math.variesByThread && statement.uniformMath > 0.5 * statement.instructions))
+    if (statement.instructions == 0 || (!math.variesByThread && uniform.instructions > 0.5 * statement.instructions))
       continue;
     const std::optional<Fix> fix =
         form->mechanical ? replaceText(math.code, form->text, "use the cheap form", false) : std::nullopt;

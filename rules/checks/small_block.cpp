@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "rules/evidence.h"
 #include "rules/launch_shape.h"
+#include "rules/reporting.h"
 
 namespace gpuadvise::rules {
 namespace {

@@ -1,5 +1,5 @@
-#include "rules/evidence.h"
 #include "rules/launch_shape.h"
+#include "rules/reporting.h"
 
 namespace gpuadvise::rules {
 namespace {

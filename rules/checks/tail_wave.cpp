@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analyzer/model/text.h"
+#include "rules/severity.h"
 #include "rules/worth.h"
 
 namespace gpuadvise::rules {

@@ -1,12 +1,95 @@
 #include <algorithm>
 
-#include "rules/evidence.h"
 #include "rules/launch_shape.h"
+#include "rules/reporting.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
 
 constexpr const char* kHelp = "round up: (size + block - 1) / block";
+
+/// A test of the thread's index against a size that no thread of the grid reaches.
+struct UncoveredRange {
+  Location guard;
+  int dimension = 0;
+  std::int64_t threads = 0;
+  std::int64_t size = 0;
+};
+
+using Uncovered = std::vector<UncoveredRange>;
+
+class CoverageWatcher : public Watcher {
+ public:
+  using Watcher::Watcher;
+
+  std::vector<int> watchedValues() const override {
+    std::vector<int> tests;
+    if ((program_.specialsRead & ir::kOnGridSize) != 0) return tests;
+    for (int at = 0; at < std::ssize(program_.instructions); ++at) {
+      if (indexSide(program_.instructions[at])) tests.push_back(at);
+    }
+    return tests;
+  }
+
+  void onValue(const WarpState& /*warp*/, int at, const machine::Sources& in, const machine::Register& out,
+               Mask mask) override {
+    if (!out.isKnown(mask)) return;
+    const ir::Instruction& test = program_.instructions[at];
+    const int side = indexSide(test).value_or(0);
+    // `i > 999` and `i >= 1000` name the same size.
+    const bool inclusive = (test.relation == (ir::kLess | ir::kEqual) || test.relation == ir::kGreater) == (side == 0);
+    const auto size = static_cast<std::int64_t>(ir::extend(in[1 - side]->lanes[machine::firstLane(mask)], test.type) +
+                                                (inclusive ? 1 : 0));
+    const int dimension = std::countr_zero(program_.dependenceOf(test.sources[side]));
+    Reach& reach = reaches_.try_emplace({dimension, size}, Reach{0, at}).first->second;
+    forEachLane(mask, [&](int lane) {
+      reach.highest = std::max(reach.highest, static_cast<std::int64_t>(in[side]->lanes[lane]));
+    });
+  }
+
+  std::any finish(const Run& run) override {
+    Uncovered found;
+    for (const auto& [key, reach] : reaches_) {
+      const auto [dimension, size] = key;
+      const std::int64_t threads = run.grid[dimension] * run.block[dimension];
+      if (reach.highest == threads - 1 && size > threads && guardsEverything(reach.test))
+        found.push_back({program_.locationOf(reach.test), dimension, threads, size});
+    }
+    return found;
+  }
+
+ private:
+  struct Reach {
+    std::int64_t highest = 0;
+    int test = 0;
+  };
+
+  /// Which source is a global index, where the other is a size.
+  std::optional<int> indexSide(const ir::Instruction& test) const {
+    for (int side = 0; side < 2 && test.op == ir::Op::Compare && !ir::isEquality(test.relation); ++side) {
+      const ir::Dependence index = program_.dependenceOf(test.sources[side]);
+      const unsigned threads = index & ir::kOnThread;
+      if (std::has_single_bit(threads) && (index & ir::kOnBlock) == threads << 3 && (index & ir::kOnData) == 0 &&
+          (program_.dependenceOf(test.sources[1 - side]) & ~ir::kOnParameter) == 0) {
+        return side;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Whether the test's branch can leave the kernel with nothing more done, and it is not in a loop.
+  bool guardsEverything(int at) const {
+    const ir::Instruction& test = program_.instructions[at];
+    const ir::Block& block = program_.blocks[program_.blockOf[at]];
+    return block.loop < 0 && block.successors.size() == 2 &&
+           std::ranges::any_of(
+               block.successors, [&](int to) { return program_.onlyExits(to); }) &&
+           (program_.dependenceOf(test.sources[indexSide(test).value_or(0)]) & ir::kOnParameter) == 0;
+  }
+
+  std::map<std::pair<int, std::int64_t>, Reach> reaches_;  // by dimension and size
+};
 
 const Expr* integerQuotient(const Expr& value) {
   const Expr& node = origin(value);
@@ -72,7 +155,7 @@ void check(const Subject& subject, Findings& findings) {
     return isRemainder(range) ||
            (!launch.site->insideLoop && origin(*launch.site->grid[range.dimension]).op != Op::Sub);
   };
-  std::vector<UncoveredRange> gaps = launch.run.profile.uncovered;
+  std::vector<UncoveredRange> gaps = launch.run.seen<Uncovered>();
   if (gaps.empty() && subject.kernel->launches.size() == 1) {
     if (const std::optional<UncoveredRange> store = shortStore(launch)) gaps.push_back(*store);
   }
@@ -90,9 +173,9 @@ void check(const Subject& subject, Findings& findings) {
     finding.notes.push_back({"the kernel takes one element for each thread", gap->guard});
     noteValue(finding, launch.run, gap->size);
     finding.help = kHelp;
-  } else if (gaps.empty() && findings.empty() && launch.awkward && !launch.awkward->profile.uncovered.empty() &&
-             isRemainder(launch.awkward->profile.uncovered[0])) {
-    const UncoveredRange& range = launch.awkward->profile.uncovered[0];
+  } else if (gaps.empty() && findings.empty() && launch.awkward && !launch.awkward->seen<Uncovered>().empty() &&
+             isRemainder(launch.awkward->seen<Uncovered>()[0])) {
+    const UncoveredRange& range = launch.awkward->seen<Uncovered>()[0];
     Finding& finding = report(findings, Severity::Note, launchRange(subject),
                               fmt::format("the last elements get no thread unless {} is a multiple of {}",
                                           awkwardNames(launch), launch.run.block[range.dimension]));
@@ -134,6 +217,7 @@ void run(float* x) {
   twice<<<(n + 255) / 256, 256>>>(x, n);
 }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<CoverageWatcher>};
 
 }  // namespace gpuadvise::rules

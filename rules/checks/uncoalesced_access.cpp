@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/model/ordering.h"
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "support/ordering.h"
 
 namespace gpuadvise::rules {
 namespace {

@@ -1,29 +1,108 @@
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
 
-#include "rules/evidence.h"
+#include "rules/reporting.h"
+#include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
 namespace {
 
 constexpr int kMostWords = 32;
 
+struct ArrayUse {
+  std::string name;
+  bool read = false;
+  bool crossesThreads = false;  // a thread reads what another wrote, or the samples cannot rule that out
+  bool readsUnwritten = false;
+  int wordsPerThread = 0;
+};
+
+using ArrayUses = std::map<std::int64_t, ArrayUse>;  // by object
+
+/// Notes which thread first touches each word of shared memory.
+class OwnerWatcher : public Watcher {
+ public:
+  explicit OwnerWatcher(const Watched& watched) : Watcher(watched), words_(program_) {}
+
+  void beginBlock(const BlockRun& block) override { sawEveryWrite_ = block.whole; }
+
+  void onAccess(const WarpState& warp, const machine::Access& access) override {
+    if (access.space != ir::StateSpace::Shared || !SharedWords::covers(*warp.block)) return;
+    const ir::Instruction& instruction = access.instruction;
+    ArrayUse& array = arrays_[access.place.object];
+    array.read |= instruction.op != ir::Op::Store;
+    const bool follows = words_.affords(warp, access) && access.maskIsCertain && access.isKnown();
+    array.crossesThreads |= !follows || instruction.access.isMatrix() || instruction.access.asynchronous;
+    if (instruction.writesMemory() && (!follows || warp.sampling)) sawEveryWrite_ = false;
+    // Once it is shared, only a candidate for advice needs to know more.
+    if (!follows || (array.crossesThreads && watched_.purpose != Watched::Purpose::OtherBlock)) return;
+    words_.forEach(access, [&](int lane, ir::Word word, int /*part*/) {
+      Owner& owner = owners_.try_emplace(word, Owner{warp.firstThread + lane}).first->second;
+      array.crossesThreads |= owner.thread != warp.firstThread + lane;
+      owner.written |= instruction.writesMemory();
+      owner.read |= instruction.op != ir::Op::Store;
+    });
+  }
+
+  void endBlock(const BlockRun& /*block*/) override {
+    std::map<std::pair<std::int64_t, int>, int> bytesOwned;
+    for (const auto& [word, owner] : owners_) {
+      const std::int64_t object = watched_.context.addresses.locate(ir::StateSpace::Shared, word).object;
+      ArrayUse& array = arrays_[object];
+      if (owner.read && !owner.written) (sawEveryWrite_ ? array.readsUnwritten : array.crossesThreads) = true;
+      if (array.crossesThreads) continue;
+      const int bytes = bytesOwned[{object, owner.thread}] += words_.bytes();
+      array.wordsPerThread = std::max(array.wordsPerThread, (bytes + 3) / 4);
+    }
+    owners_.clear();
+  }
+
+  std::any finish(const Run& /*run*/) override {
+    for (auto& [object, array] : arrays_) array.name = watched_.context.addresses.nameOf(object);
+    return std::move(arrays_);
+  }
+
+  std::string fault(const Profile& /*profile*/) const override {
+    for (const auto& [object, array] : arrays_) {
+      if (array.readsUnwritten)
+        return fmt::format("it would read a part of '{}' that no thread writes",
+                           watched_.context.addresses.nameOf(object));
+    }
+    return {};
+  }
+
+ private:
+  struct Owner {
+    int thread = 0;
+    bool written = false;
+    bool read = false;
+  };
+
+  SharedWords words_;
+  bool sawEveryWrite_ = true;
+  llvm::DenseMap<ir::Word, Owner> owners_;
+  ArrayUses arrays_;
+};
+
 void check(const Subject& subject, Findings& findings) {
   const Run& run = subject.launch->run;
   const auto isUnfollowed = [](const AccessSite& site) {
     return site.space == Space::Shared && (site.basis != Basis::Counted || site.object == 0);
   };
-  if (volume(run.block) < 2 || run.profile.barriers.empty()) return;
-  const auto isUnshared = [](const SharedArrayProfile& array) {
+  if (volume(run.block) < 2 || run.profile.barriers == 0) return;
+  const auto isUnshared = [](const ArrayUse& array) {
     return array.read && !array.crossesThreads && !array.readsUnwritten && array.wordsPerThread <= kMostWords;
   };
   const auto unfollowed = std::ranges::find_if(run.sites, isUnfollowed);
-  for (const SharedArrayProfile& array : run.profile.sharedArrays) {
+  const auto& arrays = run.seen<ArrayUses>();
+  for (const auto& [object, array] : arrays) {
     if (!isUnshared(array)) continue;
     if (unfollowed != run.sites.end())
       return leaveUnchecked(subject, "an access to shared memory was not counted", rangeOf(*unfollowed).begin);
-    Remedy remedy{.barriers = std::ranges::all_of(run.profile.sharedArrays, isUnshared)};
+    Remedy remedy{.barriers = std::ranges::all_of(arrays, isUnshared, &ArrayUses::value_type::second)};
     for (const AccessSite& site : run.sites) {
-      if (site.space == Space::Shared && site.object == array.object) remedy.removedAccesses.emplace_back(&site, 1);
+      if (site.space == Space::Shared && site.object == object) remedy.removedAccesses.emplace_back(&site, 1);
     }
     if (remedy.removedAccesses.empty()) continue;
     const ArrayVariable* declared = findArray(*subject.kernel->facts, Space::Shared, array.name);
@@ -67,6 +146,7 @@ void run(const float* in, float* out) { square<<<4096, 256>>>(in, out); }
 
 void run(const float* in, float* out) { square<<<4096, 256>>>(in, out); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchWith<OwnerWatcher>};
 
 }  // namespace gpuadvise::rules

@@ -1,11 +1,11 @@
-#include "rules/evidence.h"
-#include "rules/races.h"
+#include "rules/reporting.h"
+#include "rules/watch/races.h"
 
 namespace gpuadvise::rules {
 namespace {
 
 void check(const Subject& subject, Findings& findings) {
-  if (subject.target.architecture->capability < 70) return;
+  if (subject.target.architecture->capability < 70 || !canJudgeRaces(subject)) return;
   if (const AccessSite* writer = raceBehindMissingBarrier(subject.launch->run))
     leaveUnchecked(subject, "a missing barrier may explain a race inside a warp", rangeOf(*writer).begin);
   Causes<std::int64_t> arrays;
@@ -53,6 +53,7 @@ void run(float* x) { warp_sums<<<4096, 32>>>(x); }
 
 void run(float* x) { warp_sums<<<4096, 32>>>(x); }
 )"},
-    .onLaunch = check};
+    .onLaunch = check,
+    .watcher = watchRaces};
 
 }  // namespace gpuadvise::rules

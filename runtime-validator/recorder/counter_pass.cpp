@@ -2,9 +2,9 @@
 #include <set>
 #include <utility>
 
-#include "analyzer/model/error.h"
 #include "runtime-validator/recorder/cupti_calls.h"
 #include "runtime-validator/recorder/pass.h"
+#include "support/error.h"
 
 namespace gpuadvise::recorder {
 namespace {

@@ -3,7 +3,7 @@
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
 
-#include "analyzer/model/error.h"
+#include "support/error.h"
 
 namespace gpuadvise::recorder {
 

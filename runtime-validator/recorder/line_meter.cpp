@@ -7,9 +7,9 @@
 #include <map>
 #include <vector>
 
-#include "analyzer/model/error.h"
 #include "runtime-validator/recorder/cupti_calls.h"
 #include "runtime-validator/recorder/pass.h"
+#include "support/error.h"
 
 namespace gpuadvise::recorder {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <vector>
 
-#include "analyzer/model/error.h"
 #include "runtime-validator/recorder/cupti_calls.h"
 #include "runtime-validator/recorder/pass.h"
+#include "support/error.h"
 
 namespace gpuadvise::recorder {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <fstream>
 
-#include "analyzer/model/error.h"
+#include "support/error.h"
 
 namespace gpuadvise {
 namespace {

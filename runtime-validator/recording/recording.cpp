@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analyzer/model/error.h"
+#include "support/error.h"
 
 namespace gpuadvise {
 namespace {

@@ -1,8 +1,8 @@
-#include "cli/adoption/baseline.h"
+#include "report/adoption/baseline.h"
 
 #include <catch2/catch.hpp>
 
-#include "tests/output/scene.h"
+#include "tests/formats/scene.h"
 
 using namespace gpuadvise;
 using Catch::Contains;

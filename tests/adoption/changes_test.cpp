@@ -1,9 +1,9 @@
-#include "cli/adoption/changes.h"
+#include "report/adoption/changes.h"
 
 #include <catch2/catch.hpp>
 
-#include "analyzer/compile/process.h"
-#include "tests/output/scene.h"
+#include "support/process.h"
+#include "tests/formats/scene.h"
 
 using namespace gpuadvise;
 using Catch::Contains;

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "cli/adoption/diff.h"
-#include "cli/adoption/shard.h"
-#include "tests/output/scene.h"
+#include "report/adoption/diff.h"
+#include "report/adoption/shard.h"
+#include "tests/formats/scene.h"
 
 using namespace gpuadvise;
 using Catch::Contains;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analyzer/compile/files.h"
-#include "rules/check_file.h"
+#include "driver/file/check_file.h"
+#include "support/files.h"
 
 namespace gpuadvise::testing {
 

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "tests/analysis/analyze.h"
-#include "tests/compile/workspace.h"
+#include "tests/toolchain/workspace.h"
 
 using namespace gpuadvise;
 using namespace gpuadvise::testing;

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "cli/nolint.h"
+#include "driver/nolint.h"
 #include "tests/cli/harness.h"
 
 namespace gpuadvise::testing {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "analyzer/compile/process.h"
+#include "support/process.h"
 #include "tests/cli/harness.h"
-#include "tuning/patch.h"
+#include "tuning/rewrites/patch.h"
 
 namespace gpuadvise::testing {
 namespace {

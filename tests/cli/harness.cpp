@@ -5,9 +5,9 @@
 #include <array>
 #include <sstream>
 
-#include "analyzer/compile/flags.h"
-#include "analyzer/compile/overlay.h"
-#include "analyzer/model/report_json.h"
+#include "analyzer/toolchain/flags.h"
+#include "analyzer/toolchain/overlay.h"
+#include "report/report_json.h"
 
 namespace gpuadvise::testing {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 #include "tests/cli/project.h"
 
 namespace gpuadvise::testing {

@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "analyzer/model/report_json.h"
-#include "tests/compile/workspace.h"
+#include "report/report_json.h"
+#include "tests/toolchain/workspace.h"
 
 namespace gpuadvise::testing {
 

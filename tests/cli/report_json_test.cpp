@@ -1,8 +1,8 @@
-#include "analyzer/model/report_json.h"
+#include "report/report_json.h"
 
 #include <catch2/catch.hpp>
 
-#include "analyzer/compile/files.h"
+#include "support/files.h"
 
 namespace gpuadvise::testing {
 namespace {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "analyzer/compile/process.h"
+#include "support/process.h"
 #include "tests/cli/harness.h"
 
 namespace gpuadvise::testing {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "analyzer/compile/files.h"
 #include "analyzer/model/kernel_name.h"
 #include "runtime-validator/matching.h"
+#include "support/files.h"
 #include "tests/validator/scene.h"
 
 using namespace gpuadvise;

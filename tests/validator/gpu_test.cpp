@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 #include <iostream>
 
-#include "analyzer/compile/files.h"
-#include "analyzer/model/error.h"
 #include "runtime-validator/recording/driver.h"
+#include "support/error.h"
+#include "support/files.h"
 #include "tests/validator/harness.h"
 
 using namespace gpuadvise;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/compile/process.h"
+#include "support/process.h"
 
 namespace gpuadvise {
 

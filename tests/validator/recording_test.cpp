@@ -1,11 +1,11 @@
 #include <catch2/catch.hpp>
 #include <sstream>
 
-#include "analyzer/compile/files.h"
-#include "analyzer/model/report_json.h"
+#include "report/report_json.h"
 #include "runtime-validator/record.h"
 #include "runtime-validator/selection.h"
 #include "runtime-validator/validate.h"
+#include "support/files.h"
 #include "tests/validator/scene.h"
 
 using namespace gpuadvise;

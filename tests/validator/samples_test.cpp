@@ -2,9 +2,9 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
-#include "analyzer/compile/files.h"
-#include "analyzer/compile/toolkit.h"
+#include "analyzer/toolchain/toolkit.h"
 #include "runtime-validator/recording/recording.h"
+#include "support/files.h"
 #include "tests/validator/harness.h"
 
 using namespace gpuadvise;

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "analyzer/compile/toolkit.h"
+#include "analyzer/toolchain/toolkit.h"
 #include "tests/cli/end_to_end/real_project.h"
 
 namespace gpuadvise::testing {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/compile/flags.h"
-#include "analyzer/compile/process.h"
+#include "analyzer/toolchain/flags.h"
+#include "support/process.h"
 #include "tests/cli/project.h"
 
 namespace gpuadvise::testing {

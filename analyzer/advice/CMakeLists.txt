@@ -1,1 +1,0 @@
-gpuadvise_library(advice LINKS gpuadvise_launch HEADERS <fmt/format.h>)

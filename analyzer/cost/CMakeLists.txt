@@ -1,0 +1,1 @@
+gpuadvise_library(cost LINKS gpuadvise_machine HEADERS <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h>)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analyzer/cost/reuse.h"
+#include "analyzer/model/tuning.h"
+
+namespace gpuadvise::cost {
+
+AccessCost costOf(const Card& card, const ir::Instruction& instruction, const AccessProfile& access,
+                  const AccessShape& shape, const Misses& misses);
+
+/// Local memory is interleaved by lane. `missing` is the part of it that L1 cannot hold.
+Traffic localTraffic(double loadSectors, double storeSectors, double missing);
+
+}  // namespace gpuadvise::cost

@@ -1,0 +1,190 @@
+#include "analyzer/cost/workload.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/cost/access_cost.h"
+#include "analyzer/machine/probe.h"
+
+namespace gpuadvise::cost {
+namespace {
+
+constexpr double kSpillBytes = 4;
+constexpr double kSectorsInSpill = kSpillBytes * kWarpSize / kSectorBytes;
+
+int heaviestBlock(const Schedule& schedule, const Profile& profile) {
+  const auto weight = [&](int block) {
+    return profile.blockExecutions[block] * schedule.blocks[block].instructions.total();
+  };
+  int heaviest = 0;
+  for (int block = 1; block < std::ssize(schedule.blocks); ++block) {
+    if (weight(block) > weight(heaviest)) heaviest = block;
+  }
+  return heaviest;
+}
+
+/// The warps that get as far as the kernel's main work. With barriers, all of them take part.
+double busyWarps(const ir::Program& program, const Schedule& schedule, const Profile& profile,
+                 const std::vector<LoopCount>& loops) {
+  const int heaviest = heaviestBlock(schedule, profile);
+  double warps = profile.blockExecutions[heaviest];
+  for (int loop = program.blocks[heaviest].loop; loop >= 0; loop = program.loops[loop].parent)
+    warps = loops[loop].entries;
+  for (int block = 0; block < std::ssize(schedule.blocks); ++block) {
+    if (schedule.blocks[block].barriers > 0)
+      warps = std::max(warps, std::min(profile.warps, profile.blockExecutions[block]));
+  }
+  return warps;
+}
+
+/// The warps of an inner block whose first thread passes the bounds checks before any loop.
+int warpsPastGuards(const machine::Context& context, int heaviest) {
+  const ir::Program& program = context.program;
+  const Dim3& grid = context.input.grid;
+  const Dim3& size = context.input.block;
+  machine::Probe probe(context);
+  int warps = 0;
+  for (std::int64_t first = 0; first < size[0] * size[1] * size[2]; first += kWarpSize) {
+    probe.place(0, {(grid[0] - 1) / 2, (grid[1] - 1) / 2, (grid[2] - 1) / 2}, machine::threadAt(size, first));
+    int index = 0;
+    while (index >= 0 && index < heaviest && program.blocks[index].loop < 0) {
+      for (const int at : program.blocks[index].evaluated) probe.run(at);
+      const int next = probe.leave(index).value_or(machine::Probe::kExited);
+      index = next > index ? next : machine::Probe::kExited;
+    }
+    warps += index >= 0 && index <= heaviest ? 1 : 0;
+  }
+  return warps;
+}
+
+/// How often the slowest warp of a block runs each basic block. What one warp of each block runs, all wait for: at the
+/// block's end, or at a loop's barrier.
+std::vector<double> criticalExecutions(const ir::Program& program, const Profile& profile,
+                                       const std::vector<LoopCount>& loops, const Workload& work) {
+  std::vector<double> critical(program.blocks.size());
+  const auto within = [&](int loop, double executions) {
+    if (loop < 0) return std::min(1.0, executions / work.blocks);
+    const int header = program.loops[loop].header;
+    const double meeting = program.loops[loop].hasBarrier ? work.busyWarpsPerBlock : 1;
+    return critical[header] * std::min(1.0, meeting * executions / profile.blockExecutions[header]);
+  };
+  for (int block = 0; block < std::ssize(critical); ++block) {
+    const int loop = program.blocks[block].loop;
+    if (profile.blockExecutions[block] <= 0) continue;
+    const bool isHeader = loop >= 0 && program.loops[loop].header == block;
+    critical[block] = isHeader ? loops[loop].trips * within(program.loops[loop].parent, loops[loop].entries)
+                               : within(loop, profile.blockExecutions[block]);
+  }
+  return critical;
+}
+
+void addWaits(const ir::Program& program, const Schedule& schedule, const Profile& profile,
+              const std::vector<double>& critical, const std::vector<Misses>& misses, CriticalPath& path) {
+  std::vector<int> accessOf(program.instructions.size());
+  for (int index = 0; index < std::ssize(profile.accesses); ++index)
+    accessOf[profile.accesses[index].instruction] = index;
+  double lines = 0;
+  for (const std::vector<int>& loads : schedule.waits) {
+    double times = 0;
+    double missing = 0;
+    double fromDram = 0;
+    for (const int load : loads) {
+      const int block = program.blockOf[load];
+      const double runs = critical[block] / schedule.blocks[block].unrolled;
+      const Misses& miss = misses[accessOf[load]];
+      const double waits = program.instructions[load].op == ir::Op::Atomic ? 1 : miss.waits;
+      times = std::max(times, runs);
+      missing += runs * waits;
+      if (miss.l2Sectors > 0)
+        fromDram += runs * waits * std::min(1.0, miss.dramBytes / (miss.l2Sectors * kSectorBytes));
+      lines += runs * miss.waitedLines;
+    }
+    path.dramTrips += std::min(times, fromDram);
+    path.l2Trips += std::min(times, missing) - std::min(times, fromDram);
+  }
+  if (lines > 0) path.linesPerTrip = std::max(1.0, lines / (path.l2Trips + path.dramTrips));
+}
+
+void addInstructions(const Card& card, const Schedule& schedule, const Profile& profile,
+                     const std::vector<double>& critical, Workload& work) {
+  for (std::size_t index = 0; index < schedule.blocks.size(); ++index) {
+    const Schedule::Block& block = schedule.blocks[index];
+    const double runs = profile.blockExecutions[index];
+    work.instructions.issued += runs * block.instructions.total();
+    work.instructions.fp32 += runs * block.instructions.fp32;
+    work.instructions.fp64 += runs * block.instructions.fp64;
+    work.instructions.integer += runs * block.instructions.integer;
+    work.instructions.special += runs * block.instructions.special;
+    work.instructions.tensorFma += runs * block.tensorFma;
+    work.traffic.sharedCycles += runs * block.shuffles;
+    work.path.cycles += critical[index] * (block.cycles + block.sleepNanoseconds * card.clockGhz);
+    work.path.barriers += critical[index] * block.barriers;
+  }
+}
+
+/// Spills have no place in the PTX. They are taken to be in the heaviest basic block, where registers are scarcest.
+void addSpills(const Resources& resources, double runs, double missing, LaunchCost& cost) {
+  const double loads = runs * static_cast<double>(resources.spillLoadBytes) / kSpillBytes;
+  const double stores = runs * static_cast<double>(resources.spillStoreBytes) / kSpillBytes;
+  cost.spillRequests = loads + stores;
+  cost.spillTraffic = localTraffic(loads * kSectorsInSpill, stores * kSectorsInSpill, missing);
+  cost.workload.instructions.issued += cost.spillRequests;
+  cost.workload.traffic.add(cost.spillTraffic);
+}
+
+Residence residenceOf(const Subject& subject, const machine::LaunchInput& input, const Workload& work) {
+  const Card& card = *subject.target.card;
+  const Architecture& architecture = *subject.target.architecture;
+  const auto shared = static_cast<double>(subject.kernel.resources.staticSharedBytes + input.dynamicSharedBytes);
+  // From Volta on, the driver sets aside as much as full occupancy needs. Before, the split is fixed.
+  const double setAside = architecture.capability < 70 ? architecture.sharedBytesPerSm
+                                                       : work.blocksPerSm * (shared + architecture.sharedReservedBytes);
+  return {&card, work.blocks, std::min<double>(work.blocksPerSm, std::ceil(work.blocks / card.sms)),
+          card.l1Bytes - setAside};
+}
+
+}  // namespace
+
+Occupancy Subject::occupancyOf(const machine::LaunchInput& input) const {
+  return computeOccupancy(*target.architecture, demandOf(input, kernel.resources));
+}
+
+LaunchCost buildWorkload(const Subject& subject, const Schedule& schedule, const machine::LaunchInput& input,
+                         const Profile& profile, bool warm) {
+  const ir::Program& program = subject.program;
+  const Card& card = *subject.target.card;
+  const machine::Context context(program, input);
+  const std::vector<LoopCount> loops = countLoops(program, profile);
+  LaunchCost cost{&card};
+  Workload& work = cost.workload;
+  work.blocks = volume(input.grid);
+  work.warpsPerBlock = static_cast<int>(std::ceil(volume(input.block) / kWarpSize));
+  work.busyWarpsPerBlock =
+      std::clamp<double>(busyWarps(program, schedule, profile, loops) / work.blocks, 1, work.warpsPerBlock);
+  work.sparedWarpsPerBlock =
+      std::max(0.0, warpsPastGuards(context, heaviestBlock(schedule, profile)) - work.busyWarpsPerBlock);
+  work.blocksPerSm = subject.occupancyOf(input).blocksPerSm;
+
+  Residence residence = residenceOf(subject, input, work);
+  residence.warm = warm;
+  const double localBytes =
+      static_cast<double>(subject.kernel.resources.stackBytes) * volume(input.block) * residence.blocksPerSm;
+  const double localMissing = localBytes > residence.l1Bytes ? 1 - residence.l1Bytes / localBytes : 0;
+  const std::vector<AccessShape> shapes = probeShapes(context, profile, loops);
+  std::vector<Misses> misses = findMisses(program, input, profile, shapes, residence);
+  for (std::size_t index = 0; index < profile.accesses.size(); ++index) {
+    const AccessProfile& access = profile.accesses[index];
+    if (access.space == Space::Local) misses[index].waits = localMissing;
+    cost.accessCosts.push_back(
+        costOf(card, program.instructions[access.instruction], access, shapes[index], misses[index]));
+    work.traffic.add(cost.accessCosts.back().actual);
+  }
+
+  const std::vector<double> critical = criticalExecutions(program, profile, loops, work);
+  addInstructions(card, schedule, profile, critical, work);
+  addWaits(program, schedule, profile, critical, misses, work.path);
+  addSpills(subject.kernel.resources, profile.blockExecutions[heaviestBlock(schedule, profile)], localMissing, cost);
+  return cost;
+}
+
+}  // namespace gpuadvise::cost

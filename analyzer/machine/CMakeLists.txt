@@ -1,0 +1,1 @@
+gpuadvise_library(machine LINKS gpuadvise_ir HEADERS <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h>)

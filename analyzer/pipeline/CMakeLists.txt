@@ -1,1 +1,0 @@
-gpuadvise_library(pipeline LINKS gpuadvise_advice gpuadvise_source HEADERS <fmt/format.h> <llvm/ADT/STLExtras.h>)

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <deque>
+
+#include "analyzer/source/host/call_graph.h"
+#include "analyzer/source/host/memory.h"
+#include "analyzer/source/host/missed_launches.h"
+#include "occupancy/card.h"
+
+namespace gpuadvise::source {
+
+/// Walks the host code forwards, from each function that nothing calls, with symbols for what it cannot know. Where a
+/// symbol decides a branch it takes both sides and merges them. Its parts are in host_*.cpp.
+class HostInterpreter {
+ public:
+  HostInterpreter(const Unit& unit, const CallGraph& graph, const Card& card, const Architecture& architecture,
+                  SourceFacts& facts);
+
+  void run();
+
+  /// Every function that was entered, and every macro or global that gave a value.
+  const std::vector<clang::SourceRange>& codeUsed() const { return codeUsed_; }
+  bool askedAboutCard() const { return askedAboutCard_; }
+
+ private:
+  using Arguments = llvm::ArrayRef<const clang::Expr*>;
+
+  struct Frame {
+    const clang::FunctionDecl* function = nullptr;
+    const clang::Expr* callSite = nullptr;
+    std::map<const clang::ValueDecl*, Value> variables;  // their addresses
+    Value self;
+    Value result;
+    std::vector<Path> returns;
+    std::vector<std::int64_t> locals;
+    std::vector<PageableCopy> copies;
+  };
+
+  /// A loop or a switch that is being run.
+  struct Enclosure {
+    const clang::Stmt* statement = nullptr;
+    std::vector<Path> breaks;
+    std::vector<Path> continues;
+    std::optional<Number> tripCount;
+    std::optional<LoopAllocation> allocation;
+    std::optional<Location> launch;
+    bool frees = false;
+    bool changesDevice = false;
+  };
+
+  struct LoopParts {
+    const clang::Expr* condition = nullptr;
+    const clang::Stmt* declaration = nullptr;
+    const clang::Stmt* body = nullptr;
+    const clang::Expr* step = nullptr;
+  };
+
+  /// A call, with the object that it is made on and the place for a result of class type.
+  struct Call {
+    const clang::Expr& expression;
+    const clang::FunctionDecl* callee = nullptr;
+    Arguments arguments;
+    Value self;
+    Value destination;
+  };
+
+  struct Configuration {
+    Value grid;  // these two point to a dim3
+    Value block;
+    Value sharedBytes;
+  };
+
+  // host_interpreter.cpp
+  void runRoot(const clang::FunctionDecl& function);
+  Value addressOf(const clang::ValueDecl& declaration);
+  Value addressOfGlobal(const clang::VarDecl& variable);
+  DeviceVariable* deviceVariableAt(const Value& pointer);
+  Value functionAddress(const clang::FunctionDecl& function);
+  Value newLocal(const std::string& name);
+  Value unknownFor(const clang::Expr& expression);
+  Value unknownOfType(clang::QualType type, const std::string& name, const Range& range);
+  Value load(const Value& pointer, const clang::Expr& lvalue);
+  Value loadField(const Value& base, const Field& field);
+  void store(const Value& pointer, clang::QualType type, const Value& value, const std::string& name,
+             clang::SourceLocation place);
+  void copy(const Value& to, const clang::Expr& from);
+
+  // host_statements.cpp
+  void execute(const clang::Stmt* statement);
+  void declare(const clang::VarDecl& variable);
+  void branch(const Value& condition, const clang::Stmt* yes, const clang::Stmt* no,
+              llvm::function_ref<void(const clang::Stmt*)> action);
+  void ruleOut(const clang::Stmt* code);
+  void executeSwitch(const clang::SwitchStmt& statement);
+  void executeLoop(const clang::Stmt& loop, const LoopParts& parts);
+  double repeats() const;
+  void mayReturn(const clang::Stmt& loop);
+  void forgetWrittenBy(const clang::Stmt& code);
+  void forgetTarget(const clang::Expr& lvalue, bool throughIt);
+  void jumpTo(std::vector<Path>& target);
+  void joinAll(std::vector<Path>& paths);
+
+  // host_expressions.cpp
+  void discard(const clang::Expr& expression);
+  Value valueOf(const clang::Expr& expression);
+  Value addressOf(const clang::Expr& expression);
+  Value literalValue(const clang::Expr& expression, NumberType type);
+  Value castValue(const clang::CastExpr& cast, NumberType type);
+  Value unaryValue(const clang::UnaryOperator& unary, NumberType type);
+  Value binaryValue(const clang::BinaryOperator& binary, NumberType type);
+  Value arithmetic(const clang::BinaryOperator& binary, clang::BinaryOperatorKind kind, Value left, Value right,
+                   NumberType type);
+  Value choice(const clang::ConditionalOperator& conditional, bool ofAddresses);
+  Value assign(const clang::BinaryOperator& assignment);
+  Value stepBy(const clang::UnaryOperator& unary, Value& before);
+  Value toBase(Value pointer, const clang::CastExpr& cast);
+  Value scaled(const Value& index, clang::QualType element);
+  void noteOverflow(const clang::CastExpr& cast, const Value& narrow);
+
+  // host_objects.cpp
+  void initialise(const Value& destination, clang::QualType type, const clang::Expr& expression,
+                  const std::string& name);
+  void initialiseList(const Value& destination, const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> parts,
+                      const std::string& name);
+  void initialiseObject(const Value& destination, const clang::Expr& expression, const std::string& name);
+  void construct(const Value& destination, const clang::CXXConstructExpr& construction);
+  void zero(const Value& destination, clang::QualType type);
+  Value materialise(const clang::Expr& expression);
+  Value newObject(const clang::CXXNewExpr& expression);
+
+  // host_calls.cpp
+  Value evaluateCall(const clang::CallExpr& expression, const Value& destination);
+  Value dispatch(const Call& call);
+  bool shouldEnter(const clang::FunctionDecl& function) const;
+  Value enter(const clang::FunctionDecl& function, const Call* call, const Value& self);
+  void bindCaptures(const clang::CXXMethodDecl& body);
+  Value callOpaque(const Call& call);
+  void passOpaque(const clang::Expr& argument, std::string& identity);
+
+  // host_library.cpp
+  Value callMath(const Call& call, llvm::StringRef name);
+  std::optional<Value> callLibrary(const Call& call);
+  std::optional<Value> callContainer(const Call& call, const clang::CXXRecordDecl& container);
+
+  // host_runtime.cpp
+  bool callRuntime(const Call& call, llvm::StringRef name);
+  Value allocateDevice(const std::string& name, const Value& bytes, clang::SourceLocation place);
+  void runAllocation(const Call& call, llvm::StringRef name);
+  Value symbolAddress(const clang::Expr& symbol);
+  void copyToSymbol(const Call& call);
+  void copyMemory(const Call& call);
+  Value deviceProperty(llvm::StringRef name, NumberType type, const clang::Expr& query);
+  void queryProperties(const Call& call);
+  void setAttribute(const Call& call);
+  void writeResult(const clang::Expr& pointer, const Value& value);
+
+  // host_launches.cpp
+  void launchChevrons(const clang::CUDAKernelCallExpr& launch);
+  void launchByApi(const Call& call, llvm::StringRef name);
+  Value fieldAddress(const Value& base, clang::QualType record, llvm::StringRef name);
+  void forEachKernel(const Value& pointer, llvm::function_ref<void(const clang::FunctionDecl&)> action);
+  void record(LaunchSite site, const Value& kernel, const Configuration& configuration,
+              const std::vector<Value>& arguments);
+  void keep(LaunchSite site);
+
+  const Unit& unit_;
+  const CallGraph& graph_;
+  const Card& card_;
+  const Architecture& architecture_;
+  SourceFacts& facts_;
+
+  HostMemory memory_;
+  MissedLaunches missed_{unit_, graph_};
+  std::deque<Frame> frames_;
+  std::deque<Enclosure> enclosures_;
+  const clang::FunctionDecl* root_ = nullptr;
+  std::map<const clang::Decl*, Value> globals_;
+  std::map<const clang::Decl*, std::string> variableKeys_;  // of the device variables
+  std::map<std::int64_t, const clang::FunctionDecl*> functions_;
+  std::map<std::int64_t, const clang::CXXRecordDecl*> dynamicTypes_;
+  std::map<std::pair<clang::SourceLocation, Number>, Value> literals_;
+  std::map<const clang::CUDAKernelCallExpr*, std::set<Location>> ownLiterals_;
+  std::map<std::string, Value> opaqueResults_;
+  std::set<const clang::FunctionDecl*> entered_;
+  std::set<const clang::FunctionDecl*> ruledOut_;
+  std::map<std::pair<Location, std::string>, std::vector<std::pair<std::size_t, std::vector<const clang::Expr*>>>>
+      variants_;
+  std::vector<clang::SourceRange> codeUsed_;
+  std::int64_t steps_ = 0;
+  std::int64_t helperDeadline_ = 0;  // the step at which the helper that is running stops entering others
+  int discoveries_ = 0;              // launches kept, and branches with launches that were passed by
+  int exits_ = 0;
+  bool askedAboutCard_ = false;
+};
+
+}  // namespace gpuadvise::source

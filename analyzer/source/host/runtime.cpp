@@ -1,0 +1,193 @@
+#include <llvm/ADT/StringSwitch.h>
+
+#include "analyzer/source/host/interpreter.h"
+
+// The calls of the CUDA runtime that a launch depends on.
+namespace gpuadvise::source {
+
+using namespace clang;
+
+namespace {
+
+constexpr int kPitchAlignment = 512;
+constexpr int kDefaultSharedBytes = 48 * 1024;
+
+/// What a pointer argument such as `(void**)&data` points to.
+const clang::Expr& pointeeOf(const clang::Expr& pointer) {
+  const auto* address = dyn_cast<UnaryOperator>(pointer.IgnoreParenCasts());
+  return address != nullptr && address->getOpcode() == UO_AddrOf ? *address->getSubExpr() : *pointer.IgnoreParenCasts();
+}
+
+llvm::StringRef enumeratorIn(const clang::Expr& expression) {
+  const auto* name = dyn_cast<DeclRefExpr>(expression.IgnoreParenCasts());
+  return name != nullptr ? identifierOf(name->getDecl()) : "";
+}
+
+}  // namespace
+
+void HostInterpreter::writeResult(const clang::Expr& pointer, const Value& value) {
+  store(valueOf(pointer), pointer.getType()->getPointeeType(), value, unit_.textOf(pointeeOf(pointer)),
+        pointer.getBeginLoc());
+}
+
+Value HostInterpreter::allocateDevice(const std::string& name, const Value& bytes, SourceLocation place) {
+  Value address = memory_.allocate(ObjectKind::Device, name);
+  facts_.allocations[resolve(address).object] = {name, unit_.locate(place), bytes};
+  return address;
+}
+
+void HostInterpreter::runAllocation(const Call& call, llvm::StringRef name) {
+  Value bytes = valueOf(*call.arguments[name == "cudaMallocPitch" ? 2 : 1]);
+  if (name == "cudaMallocPitch") {
+    const Value padded = makeOp(Op::Add, kSizeType, {bytes, makeConstant(kPitchAlignment - 1, kSizeType)});
+    const Value pitch = makeOp(Op::And, kSizeType, {padded, makeConstant(-kPitchAlignment, kSizeType)});
+    writeResult(*call.arguments[1], pitch);
+    bytes = makeOp(Op::Mul, kSizeType, {pitch, valueOf(*call.arguments[3])});
+  }
+  const Value target = valueOf(*call.arguments[0]);
+  memory_.write(target, 8,
+                allocateDevice(unit_.textOf(pointeeOf(*call.arguments[0])), bytes, call.expression.getBeginLoc()));
+  if (name.contains("Async") || name.contains("Host")) return;
+  for (Enclosure& loop : enclosures_) {
+    if (!loop.allocation) loop.allocation = {unit_.snippet(call.expression.getSourceRange()), name.str()};
+  }
+}
+
+Value HostInterpreter::symbolAddress(const clang::Expr& symbol) {
+  return symbol.isGLValue() ? addressOf(symbol) : valueOf(symbol);
+}
+
+void HostInterpreter::copyToSymbol(const Call& call) {
+  const Value symbol = symbolAddress(*call.arguments[0]);
+  DeviceVariable* variable = deviceVariableAt(symbol);
+  if (variable == nullptr) return;
+  variable->initialised = false;
+  const Value source = valueOf(*call.arguments[1]);
+  const Number count = valueOf(*call.arguments[2])->known.value_or(INT32_MAX);
+  const std::optional<Number> start = valueOf(*call.arguments[3])->known;
+  for (Field& field : variable->fields) {
+    if (!start || field.offset < *start || field.offset + field.bytes > *start + count) continue;
+    field.value = loadField(offsetBy(source, -Evaluator::toInteger(*start)), field);
+    memory_.write(offsetBy(symbol, field.offset), field.bytes, field.value);
+  }
+}
+
+void HostInterpreter::copyMemory(const Call& call) {
+  const std::array ends{valueOf(*call.arguments[0]), valueOf(*call.arguments[1])};
+  const Value bytes = valueOf(*call.arguments[2]);
+  for (int end = 0; end < 2; ++end) {
+    const ObjectKind kind = memory_.object(resolve(ends[end]).object).kind;
+    if (resolve(ends[end]).object == 0 || (kind != ObjectKind::Heap && kind != ObjectKind::Variable)) continue;
+    frames_.back().copies.push_back({unit_.snippet(call.expression.getSourceRange()),
+                                     unit_.textOf(pointeeOf(*call.arguments[end])), bytes, repeats()});
+  }
+  const bool single = isa<UnaryOperator>(call.arguments[0]->IgnoreParenCasts()) && bytes->known;
+  memory_.forget(ends[0], single ? std::optional(Evaluator::toInteger(*bytes->known)) : std::nullopt, false);
+}
+
+/// By the name of a cudaDeviceProp member or a cudaDeviceAttr. Null for one that the card's tables do not give.
+Value HostInterpreter::deviceProperty(llvm::StringRef name, NumberType type, const clang::Expr& query) {
+  const std::optional<std::int64_t> number =
+      llvm::StringSwitch<std::optional<std::int64_t>>(name)
+          .Cases({"major", "ComputeCapabilityMajor"}, architecture_.capability / 10)
+          .Cases({"minor", "ComputeCapabilityMinor"}, architecture_.capability % 10)
+          .CaseLower("multiprocessorcount", card_.sms)
+          .CaseLower("warpsize", kWarpSize)
+          .CaseLower("maxthreadsperblock", architecture_.threadsPerBlock)
+          .CaseLower("maxthreadspermultiprocessor", architecture_.threadsPerSm)
+          .CaseLower("maxblockspermultiprocessor", architecture_.blocksPerSm)
+          .Cases({"maxThreadsDim[0]", "maxThreadsDim[1]", "MaxBlockDimX", "MaxBlockDimY"},
+                 architecture_.threadsPerBlock)
+          .Cases({"maxThreadsDim[2]", "MaxBlockDimZ"}, 64)
+          .Cases({"maxGridSize[0]", "MaxGridDimX"}, architecture_.maxGridX)
+          .Cases({"maxGridSize[1]", "maxGridSize[2]", "MaxGridDimY", "MaxGridDimZ"}, 65535)
+          .Cases({"sharedMemPerBlock", "MaxSharedMemoryPerBlock"},
+                 std::min(kDefaultSharedBytes, architecture_.sharedBytesPerBlock))
+          .Cases({"sharedMemPerBlockOptin", "MaxSharedMemoryPerBlockOptin"}, architecture_.sharedBytesPerBlock)
+          .Cases({"sharedMemPerMultiprocessor", "MaxSharedMemoryPerMultiprocessor"}, architecture_.sharedBytesPerSm)
+          .Cases({"regsPerBlock", "MaxRegistersPerBlock"}, architecture_.registersPerBlock)
+          .Default(std::nullopt);
+  if (!number) return nullptr;
+  return makeNamed(name.str(), {unit_.locate(query.getBeginLoc())}, makeConstant(*number, type));
+}
+
+void HostInterpreter::queryProperties(const Call& call) {
+  const Value properties = valueOf(*call.arguments[0]);
+  memory_.forget(properties, unit_.sizeOf(call.arguments[0]->getType()->getPointeeType()), false);
+  for (const Field& field : unit_.fieldsOf(call.arguments[0]->getType()->getPointeeType(), "")) {
+    if (Value value = deviceProperty(llvm::StringRef(field.name).substr(1), typeOf(field), call.expression)) {
+      memory_.write(offsetBy(properties, field.offset), field.bytes, std::move(value));
+    }
+  }
+}
+
+void HostInterpreter::setAttribute(const Call& call) {
+  constexpr Number kMaxDynamicSharedMemorySize = 8;
+  if (valueOf(*call.arguments[1])->known.value_or(kMaxDynamicSharedMemorySize) != kMaxDynamicSharedMemorySize) return;
+  SharedOptIn optIn{"", unit_.snippet(call.expression.getSourceRange()), valueOf(*call.arguments[2]),
+                    memory_.path.guards};
+  forEachKernel(valueOf(*call.arguments[0]), [&](const FunctionDecl& kernel) {
+    optIn.kernel = unit_.mangledName(kernel);
+    facts_.optIns.push_back(optIn);
+  });
+  if (optIn.kernel.empty()) facts_.optIns.push_back(optIn);
+}
+
+bool HostInterpreter::callRuntime(const Call& call, llvm::StringRef name) {
+  const std::size_t count = call.arguments.size();
+  const auto standIn = [&](const clang::Expr& pointer, Number number, Provenance provenance = Provenance::Unknown) {
+    const Range range = unit_.rangeOf(call.expression.getSourceRange());
+    writeResult(pointer,
+                withProvenance(makeStandIn(unit_.textOf(pointeeOf(pointer)), kIntType, number, range), provenance));
+  };
+  askedAboutCard_ |= name.starts_with("cudaOccupancy") || name.starts_with("cudaGetDeviceProperties") ||
+                     name == "cudaDeviceGetAttribute";
+  for (Enclosure& loop : enclosures_) {
+    loop.frees |= name == "cudaFree";
+    loop.changesDevice |= name == "cudaSetDevice";
+  }
+  if (count >= 2 && llvm::is_contained({"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync", "cudaMallocHost",
+                                        "cudaHostAlloc", "cudaMallocPitch"},
+                                       name)) {
+    runAllocation(call, name);
+  } else if (count >= 4 && name.starts_with("cudaMemcpyToSymbol")) {
+    copyToSymbol(call);
+  } else if (count >= 4 && (name == "cudaMemcpy" || name == "cudaMemcpyAsync")) {
+    copyMemory(call);
+  } else if (count == 2 && name == "cudaGetSymbolAddress") {
+    if (DeviceVariable* variable = deviceVariableAt(symbolAddress(*call.arguments[1])))
+      variable->changesOnDevice = true;
+    return false;
+  } else if (count == 3 && name == "cudaHostRegister") {
+    memory_.pin(resolve(valueOf(*call.arguments[0])).object);
+  } else if (count == 2 && name.starts_with("cudaGetDeviceProperties")) {
+    queryProperties(call);
+  } else if (count == 3 && name == "cudaDeviceGetAttribute") {
+    const Value value = deviceProperty(enumeratorIn(*call.arguments[1]).substr(llvm::StringRef("cudaDevAttr").size()),
+                                       kIntType, call.expression);
+    if (!value) return false;
+    writeResult(*call.arguments[0], value);
+  } else if (count == 1 && (name == "cudaGetDeviceCount" || name == "cudaGetDevice")) {
+    // How many cards there are says nothing of what one can do.
+    standIn(*call.arguments[0], name == "cudaGetDevice" ? 0 : 1, Provenance::Input);
+  } else if (count >= 3 && name.starts_with("cudaOccupancyMaxPotentialBlockSize")) {
+    const int blocks = card_.sms * (architecture_.threadsPerSm / 256);
+    standIn(*call.arguments[0], blocks);
+    standIn(*call.arguments[1], 256);
+  } else if (count >= 4 && name.starts_with("cudaOccupancyMaxActiveBlocksPerMultiprocessor")) {
+    const Number threads = std::max<Number>(kWarpSize, valueOf(*call.arguments[2])->known.value_or(256));
+    standIn(*call.arguments[0],
+            std::clamp<Number>(std::floor(architecture_.threadsPerSm / threads), 1, architecture_.blocksPerSm));
+  } else if (count == 3 && name == "cudaFuncSetAttribute") {
+    setAttribute(call);
+  } else if ((count >= 2 && name.starts_with("cudaLaunchKernelEx")) ||
+             (count >= 6 &&
+              (name.starts_with("cudaLaunchKernel") || name.starts_with("cudaLaunchCooperativeKernel")))) {
+    launchByApi(call, name);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace gpuadvise::source

@@ -1,1 +1,0 @@
-gpuadvise_library(warp LINKS gpuadvise_ptx HEADERS <llvm/ADT/DenseMap.h>)

@@ -1,1 +1,0 @@
-gpuadvise_library(adoption LINKS gpuadvise_output HEADERS <fmt/format.h>)

@@ -1,0 +1,127 @@
+#include "driver/analysis.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/model/similar_findings.h"
+#include "driver/nolint.h"
+#include "driver/workers/scheduler.h"
+#include "report/adoption/shard.h"
+#include "support/files.h"
+
+namespace gpuadvise::cli {
+namespace {
+
+/// Tells whether a path names one file, through any links.
+class SameFile {
+ public:
+  explicit SameFile(const std::string& path) : real_(realPath(path)) {}
+
+  bool operator()(const std::string& other) {
+    const auto [known, added] = answers_.try_emplace(other);
+    if (added) known->second = realPath(other) == real_;
+    return known->second;
+  }
+
+ private:
+  std::string real_;
+  std::map<std::string, bool> answers_;
+};
+
+/// Keeps what the report of a file that includes `header` says about that header.
+void narrowTo(const std::string& header, Report& report) {
+  SameFile isHeader(header);
+  std::set<std::string> definedThere;
+  std::erase_if(report.kernels, [&](const KernelReport& kernel) {
+    if (isHeader(kernel.location.file)) definedThere.insert(kernel.mangledName);
+    return !isHeader(kernel.location.file) &&
+           llvm::none_of(kernel.extent, [&](const Range& range) { return isHeader(range.begin.file); });
+  });
+  eraseLines(report.findings, [&](const Finding& finding) {
+    return !isHeader(finding.range.begin.file) && !definedThere.contains(finding.mangledKernel);
+  });
+  FileReport& file = report.files.at(0);
+  std::erase_if(file.skippedTemplates,
+                [&](const SkippedTemplate& skipped) { return !isHeader(skipped.location.file); });
+  file.notes.push_back("analysed through " + file.path);
+  file.headers.push_back(std::exchange(file.path, header));
+}
+
+/// The file that was chosen for a header may not compile, or may include it under a condition that is false.
+bool missesItsHeader(const Task& task, const Report& report) {
+  if (task.path == task.job.path) return false;
+  const FileReport& file = report.files.at(0);
+  return file.status == FileStatus::Failed || llvm::none_of(file.headers, SameFile(task.path));
+}
+
+std::vector<Report> run(const std::vector<Task>& tasks, const Project& project, const Engine& engine, int workers) {
+  std::vector<Job> jobs;
+  for (const Task& task : tasks) {
+    if (task.failure.empty()) jobs.push_back(task.job);
+  }
+  std::vector<Report> results = runJobs(jobs, project.toolkit(), engine.checkFile, workers);
+  std::vector<Report> reports;
+  reports.reserve(tasks.size());
+  auto result = results.begin();
+  for (const Task& task : tasks) {
+    reports.push_back(task.failure.empty() ? std::move(*result++) : failedReport(task.path, task.failure));
+  }
+  return reports;
+}
+
+class Filter {
+ public:
+  explicit Filter(RuleList rules) : rules_(rules) {}
+
+  void apply(const Task& task, Report& report) {
+    SameFile isNamed(task.path);
+    eraseLines(report.findings, [&](const Finding& finding) {
+      const Location& at = finding.range.begin;
+      return !task.checks.enabled(finding.rule) || (!isNamed(at.file) && task.config->excludes(at.file)) ||
+             suppressionsOf(at.file, report.files.at(0)).covers(at.line, finding.rule);
+    });
+  }
+
+ private:
+  const Suppressions& suppressionsOf(const std::string& path, FileReport& file) {
+    if (!files_.contains(path)) {
+      const Suppressions& read = files_.try_emplace(path, readFileIfPresent(path).value_or(""), rules_).first->second;
+      for (const auto& [line, message] : read.problems())
+        file.notes.push_back(fmt::format("{}:{}: {}", path, line, message));
+    }
+    return files_.at(path);
+  }
+
+  RuleList rules_;
+  std::map<std::string, Suppressions> files_;
+};
+
+}  // namespace
+
+Report analyse(std::vector<Task> tasks, Project& project, const Engine& engine, int workers,
+               std::vector<tuning::Source>* sources) {
+  std::vector<Report> reports = run(tasks, project, engine, workers);
+
+  std::vector<std::size_t> redone;
+  std::vector<Task> headers;
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (!missesItsHeader(tasks[i], reports[i])) continue;
+    redone.push_back(i);
+    headers.push_back(tasks[i] = project.planAlone(tasks[i].path));
+  }
+  std::vector<Report> alone = run(headers, project, engine, workers);
+  for (std::size_t i = 0; i < redone.size(); ++i) reports[redone[i]] = std::move(alone[i]);
+
+  Filter filter(engine.rules);
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (sources != nullptr && tasks[i].failure.empty()) sources->push_back({tasks[i].job, reports[i]});
+    if (tasks[i].path != tasks[i].job.path) narrowTo(tasks[i].path, reports[i]);
+    llvm::append_range(reports[i].files.at(0).notes, tasks[i].notes);
+    filter.apply(tasks[i], reports[i]);
+  }
+  Report report = mergeReports(std::move(reports));
+  engine.mergeAndRank(report.findings);
+  return report;
+}
+
+}  // namespace gpuadvise::cli

@@ -1,0 +1,2 @@
+gpuadvise_library(engine LINKS gpuadvise_advice gpuadvise_matching gpuadvise_report gpuadvise_rules
+                  HEADERS <fmt/format.h> <llvm/ADT/STLExtras.h>)

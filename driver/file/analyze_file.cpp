@@ -1,0 +1,135 @@
+#include "driver/file/analyze_file.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/GlobPattern.h>
+
+#include "analyzer/cost/kernel_code.h"
+#include "analyzer/launch/directives.h"
+#include "analyzer/matching/code_places.h"
+#include "analyzer/matching/kernel_match.h"
+#include "analyzer/model/kernel_name.h"
+#include "analyzer/source/user_files.h"
+#include "analyzer/toolchain/overlay.h"
+#include "driver/file/compile_target.h"
+#include "driver/file/launches.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace gpuadvise {
+namespace {
+
+bool isSelected(const std::string& glob, const KernelAnalysis& kernel) {
+  if (glob.empty()) return true;
+  llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);
+  if (!pattern) throw Error("--kernel " + glob + ": " + llvm::toString(pattern.takeError()));
+  const llvm::StringRef plain = llvm::StringRef(kernel.name).split('<').first;
+  return glob == kernel.name || pattern->match(kernel.name) || pattern->match(plain) ||
+         pattern->match(plain.substr(plain.rfind(':') + 1)) || pattern->match(kernel.mangledName);
+}
+
+class FileAnalyzer {
+ public:
+  FileAnalyzer(const Job& job, std::span<const WatcherFactory> watchers)
+      : job_(job), watchers_(watchers), toolkit_(findToolkit(job.toolkitRoot)), files_(toolkit_, job) {}
+
+  FileAnalysis run() {
+    analysis_.file.path = job_.path;
+    TargetCompiler compiler(toolkit_, job_, analysis_);
+    for (const Target& wanted : job_.targets) {
+      const Architecture* architecture = findArchitecture(wanted.arch);
+      if (architecture == nullptr) throw Error("unknown architecture '" + wanted.arch + "'");
+      const Card* card = wanted.card.empty() ? &defaultCard(*architecture) : findCard(wanted.card);
+      if (card == nullptr) throw Error("unknown card '" + wanted.card + "'");
+      const CompiledTarget compiled = compiler.compile(wanted.arch, *card);
+      analyzeKernels(compiled, analysis_.targets.emplace_back(TargetAnalysis{
+                                   wanted.arch, architecture, card, job_.thresholds, compiled.source, watchers_}));
+      analysis_.file.skippedTemplates = compiled.source->skippedTemplates;
+      noteUnknownKernels(*compiled.source);
+    }
+    analysis_.dependencies.read.insert(job_.path);
+    for (const std::string& path : analysis_.dependencies.read) {
+      if (files_.contains(path)) analysis_.userFiles.insert(absolutePath(path));
+    }
+    llvm::copy_if(analysis_.userFiles, std::back_inserter(analysis_.file.headers),
+                  [&](const std::string& path) { return path != job_.path; });
+    return std::move(analysis_);
+  }
+
+ private:
+  /// Such a launch has no kernel in the report to list it under.
+  void noteUnknownKernels(const SourceFacts& source) {
+    for (const auto& [kernel, place, reason] : source.missedLaunches) {
+      if (!kernel.empty() || !job_.kernelGlob.empty()) continue;
+      const std::string note = fmt::format("{}:{}: this launch was not checked: {}", place.file, place.line, reason);
+      if (!llvm::is_contained(analysis_.file.notes, note)) analysis_.file.notes.push_back(note);
+    }
+  }
+
+  Overrides overridesFor(const KernelAnalysis& kernel) {
+    Overrides merged = job_.overrides;
+    if (kernel.library) return merged;
+    const Location& place = kernel.nameRange.begin;
+    const auto [text, isNew] = texts_.try_emplace(place.file);
+    if (isNew) {
+      const std::string* overlaid = findIn(job_.overlay, place.file);
+      text->second = overlaid != nullptr ? *overlaid : readFileIfPresent(place.file).value_or("");
+    }
+    Overrides commented =
+        overridesAbove(place.file, text->second, kernel.facts->firstLine > 0 ? kernel.facts->firstLine : place.line);
+    merged.values.merge(commented.values);
+    if (!merged.block) merged.block = commented.block;
+    if (!merged.grid) merged.grid = commented.grid;
+    return merged;
+  }
+
+  void analyzeKernels(const CompiledTarget& compiled, TargetAnalysis& target) {
+    static const KernelFacts kNoFacts;
+    ir::Module module = ir::parseModule(compiled.ptx);
+    CodePlaces places(module, compiled.source->renumberings, analysis_.dependencies.read, files_);
+    std::map<std::string, std::vector<const LaunchSite*>> sites;
+    for (const LaunchSite& site : compiled.source->launches) sites[site.kernel].push_back(&site);
+    KernelMatcher matcher(compiled.source->kernels);
+    for (const ir::Function& function : module.functions) {
+      if (!function.isKernel) continue;
+      const KernelFacts* facts = matcher.match(module, function);
+      KernelAnalysis kernel{
+          .name = facts != nullptr ? facts->name : displayName(function.name),
+          .mangledName = stableKernelName(function.name),
+          .nameRange = facts != nullptr ? facts->nameRange : Range{module.innermostLocation(function.position)},
+          .library = facts == nullptr && !module.isInUserCode(function.position),
+          .facts = facts != nullptr ? facts : &kNoFacts,
+          .codeEvidence = groundIf(!compiled.nvccCode, Ground::Estimate)};
+      kernel.nameRange.begin.column = std::max(kernel.nameRange.begin.column, 1);
+      if (!isSelected(job_.kernelGlob, kernel)) continue;
+      places.settleFor(*kernel.facts);
+      const ir::Program program = ir::buildProgram(module, function);
+      const auto assembled = compiled.resources.find(function.name);
+      kernel.resources =
+          assembled != compiled.resources.end() ? assembled->second : estimateResources(program, *target.architecture);
+      kernel.resources.registers = std::min(kernel.resources.registers, target.architecture->registersPerThread);
+      kernel.code = describeCode(program);
+      analyzeLaunches(program, target, job_, overridesFor(kernel), sites[kernel.facts->mangledName], kernel);
+      target.kernels.push_back(std::move(kernel));
+    }
+    const auto place = [](const KernelAnalysis& kernel) {
+      return std::tie(kernel.library, kernel.nameRange.begin, kernel.name, kernel.mangledName);
+    };
+    std::ranges::sort(target.kernels, {}, place);
+  }
+
+  const Job& job_;
+  std::span<const WatcherFactory> watchers_;
+  Toolkit toolkit_;
+  UserFiles files_;
+  FileAnalysis analysis_;
+  std::map<std::string, std::string> texts_;
+};
+
+}  // namespace
+
+FileAnalysis analyzeFile(const Job& job, std::span<const WatcherFactory> watchers) {
+  return FileAnalyzer(job, watchers).run();
+}
+
+}  // namespace gpuadvise

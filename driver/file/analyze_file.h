@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analyzer/model/analysis.h"
+#include "report/report.h"
+#include "support/cache.h"
+
+namespace gpuadvise {
+
+struct FileAnalysis {
+  FileReport file;
+  std::vector<TargetAnalysis> targets;
+  std::set<std::string> userFiles;  // the file and the user's headers
+  Dependencies dependencies;
+};
+
+/// Compiles the file for each target, and runs every launch of every kernel under the watchers. Throws Error for bad
+/// input.
+FileAnalysis analyzeFile(const Job& job, std::span<const WatcherFactory> watchers);
+
+}  // namespace gpuadvise

@@ -1,0 +1,132 @@
+#include "driver/file/check_file.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+#include "analyzer/model/similar_findings.h"
+#include "driver/file/analyze_file.h"
+#include "report/kernel_report.h"
+#include "rules/reporting.h"
+#include "support/error.h"
+
+namespace gpuadvise {
+namespace {
+
+using rules::Rule;
+using rules::Subject;
+
+void complete(Finding& finding, const Rule& rule, const Subject& subject) {
+  if (finding.range.begin.line == 0 && subject.kernel != nullptr) finding.range = subject.kernel->nameRange;
+  finding.rule = rule.info.name;
+  finding.arch = subject.target.arch;
+  if (subject.kernel != nullptr) {
+    finding.kernel = subject.kernel->name;
+    finding.mangledKernel = subject.kernel->mangledName;
+  }
+  if (finding.severity == Severity::Warning && rules::gainsLittle(subject, finding.worth))
+    finding.severity = Severity::Note;
+  for (Finding& other : finding.similar) complete(other, rule, subject);
+}
+
+/// Returns what the checks left out.
+std::vector<Unchecked> runChecks(rules::Check Rule::* stage, Subject subject, const FileAnalysis& analysis,
+                                 std::vector<Finding>& out) {
+  std::vector<Unchecked> all;
+  for (const Rule* rule : rules::allRules()) {
+    rules::Findings found;
+    std::vector<Unchecked> unchecked;
+    subject.unchecked = &unchecked;
+    if (rule->*stage != nullptr) (rule->*stage)(subject, found);
+    for (Finding& finding : found) {
+      complete(finding, *rule, subject);
+      putWorstFirst(finding);
+    }
+    eraseLines(found, [&](const Finding& finding) {
+      if (analysis.userFiles.contains(finding.range.begin.file)) return false;
+      if (finding.severity != Severity::Note)
+        rules::leaveUnchecked(subject, "a finding outside the project's files is not shown", finding.range.begin);
+      return true;
+    });
+    std::ranges::move(found, std::back_inserter(out));
+    for (Unchecked& part : unchecked)
+      all.push_back({std::string(rule->info.name), std::move(part.reason), std::move(part.location)});
+  }
+  return all;
+}
+
+void checkKernel(const Subject& subject, const FileAnalysis& analysis, KernelReport& kernel,
+                 std::vector<Finding>& out) {
+  const std::vector<Unchecked> ofKernel = runChecks(&Rule::onKernel, subject, analysis, out);
+  for (const auto [launch, reported] : llvm::zip_equal(subject.kernel->launches, kernel.launches)) {
+    llvm::append_range(reported.unchecked, ofKernel);
+    llvm::append_range(reported.unchecked,
+                       runChecks(&Rule::onLaunch, {subject.target, subject.kernel, &launch}, analysis, out));
+  }
+}
+
+/// A fault in a function that several kernels call is one finding. Other instantiations are not worth a note.
+void noteOtherKernel(Finding& kept, const std::optional<std::string>& kernel) {
+  constexpr std::size_t kMostNotes = 5;
+  if (!kernel || !kept.kernel || kept.notes.size() >= kMostNotes) return;
+  const auto plain = [](const std::string& name) { return name.substr(0, name.find('<')); };
+  const std::string message = "the same happens in '" + plain(*kernel) + "'";
+  if (plain(*kernel) != plain(*kept.kernel) && std::ranges::count(kept.notes, message, &Note::message) == 0)
+    kept.notes.push_back({message});
+}
+
+/// Lower is more important. A fault with no price, such as a race, goes before one that only costs time.
+auto importance(const Finding& finding) {
+  return std::tuple(-static_cast<int>(finding.severity),
+                    finding.worth.has_value() == (finding.severity != Severity::Note),
+                    finding.worth ? -finding.worth->microsecondsSaved : 0);
+}
+
+}  // namespace
+
+CheckedFile checkFile(const Job& job) {
+  FileAnalysis analysis;
+  try {
+    analysis = analyzeFile(job, rules::allWatchers());
+  } catch (const Error& error) {
+    return {{.files = {{job.path, FileStatus::Failed, error.what()}}}};
+  }
+  Report report{.files = {analysis.file}};
+  for (const TargetAnalysis& target : analysis.targets) {
+    if (job.kernelGlob.empty()) runChecks(&Rule::onFile, {target}, analysis, report.findings);
+    for (const KernelAnalysis& kernel : target.kernels) {
+      report.kernels.push_back(reportKernel(job.path, target, kernel));
+      if (!kernel.library) checkKernel({target, &kernel}, analysis, report.kernels.back(), report.findings);
+    }
+  }
+  mergeAndRank(report.findings);
+  return {std::move(report), std::move(analysis.dependencies)};
+}
+
+void mergeAndRank(std::vector<Finding>& findings) {
+  std::map<std::pair<Location, std::string>, Finding> byCause;
+  for (Finding& finding : findings) {
+    const auto [kept, isNew] = byCause.try_emplace({finding.range.begin, finding.rule});
+    if (isNew || importance(finding) < importance(kept->second)) std::swap(kept->second, finding);
+    if (isNew) continue;
+    noteOtherKernel(kept->second, finding.kernel);
+    std::ranges::move(finding.similar, std::back_inserter(kept->second.similar));
+    putWorstFirst(kept->second);
+  }
+  // Another launch may have put the same line first, or under another finding.
+  std::map<std::pair<Location, std::string>, Severity> shown;
+  for (const auto& [cause, finding] : byCause) shown[cause] = finding.severity;
+  for (auto& [cause, finding] : byCause) {
+    std::erase_if(finding.similar, [&](const Finding& other) {
+      const auto [earlier, isNew] = shown.try_emplace({other.range.begin, other.rule}, other.severity);
+      return !isNew && earlier->second >= other.severity;
+    });
+  }
+  findings.clear();
+  for (auto& [cause, finding] : byCause) findings.push_back(std::move(finding));
+  std::ranges::sort(findings, [](const Finding& a, const Finding& b) {
+    return std::tuple(importance(a), a.range.begin, a.rule) < std::tuple(importance(b), b.range.begin, b.rule);
+  });
+}
+
+}  // namespace gpuadvise

@@ -1,0 +1,239 @@
+#include "driver/file/launches.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/cost/profiler.h"
+#include "analyzer/cost/statements.h"
+#include "analyzer/launch/binding.h"
+#include "analyzer/launch/completion.h"
+#include "analyzer/launch/launch_evidence.h"
+#include "analyzer/launch/site_values.h"
+#include "analyzer/launch/stand_ins.h"
+#include "analyzer/machine/watcher.h"
+#include "analyzer/matching/access_sites.h"
+#include "analyzer/model/kernel_name.h"
+#include "tuning/launch/tune.h"
+
+namespace gpuadvise {
+namespace {
+
+constexpr std::size_t kMostLaunches = 32;  // that are run
+constexpr std::size_t kMostValues = 48;
+
+bool allKnown(const std::array<Value, 3>& size) {
+  return llvm::all_of(size, [](const Value& side) { return side->known.has_value(); });
+}
+
+std::vector<std::string> assumedNames(const LaunchAnalysis& launch, const std::vector<Value>& values) {
+  std::vector<std::string> names;
+  if (launch.evidence.grid.isAssumed()) names.emplace_back("grid");
+  if (launch.evidence.block.isAssumed()) names.emplace_back("block");
+  for (const Expr* leaf : assumedLeaves(values)) {
+    if (!leaf->name.empty() && !llvm::is_contained(names, leaf->name)) names.push_back(leaf->name);
+  }
+  return names;
+}
+
+std::vector<NamedValue> namedValues(const std::vector<Value>& values, const Bindings& bindings,
+                                    const std::set<std::string>& given) {
+  Evaluator evaluate(bindings);
+  std::vector<NamedValue> named;
+  const auto add = [&](const Expr& node, Certainty certainty) {
+    const bool isNew = llvm::none_of(named, [&](const NamedValue& earlier) { return earlier.name == node.name; });
+    if (!isNew || node.name.empty() || node.name == "grid" || node.name == "block" || node.type.isReal ||
+        named.size() >= kMostValues)
+      return;
+    named.push_back({node.name, Evaluator::toInteger(evaluate(node)), certainty,
+                     node.range.begin.line > 0 ? std::optional(node.range.begin) : std::nullopt});
+  };
+  for (const Expr* leaf : assumedLeaves(values)) add(*leaf, Certainty::Assumed);
+  for (const Value& value : values) {
+    visit(value, [&](const Expr& node) {
+      // Of a value that is handed from one variable to the next, the first name is where it was set.
+      const Expr* inner = node.op == Op::Named ? node.operands[0].get() : &node;
+      while (inner->op == Op::Convert && inner != &node) inner = inner->operands[0].get();
+      if (node.known && (inner == &node || inner->name.empty()))
+        add(node, given.contains(node.name) ? Certainty::Given : Certainty::Known);
+      return true;
+    });
+  }
+  return named;
+}
+
+class LaunchAnalyzer {
+ public:
+  LaunchAnalyzer(const ir::Program& program, const TargetAnalysis& target, const Job& job, KernelAnalysis& kernel)
+      : program_(program),
+        target_(target),
+        job_(job),
+        kernel_(kernel),
+        limits_(*target.architecture, kernel.resources, kernel.code.maxThreads) {}
+
+  std::int64_t mostThreads() const { return limits_.mostThreads(); }
+
+  void add(LaunchSite site, const Overrides& overrides) {
+    completeSite(program_, *target_.source, site);
+    site.optedInBytes = optedInBytes(site);
+    if (site.code.range.endLine > 0) site.cluster = kernel_.facts->cluster;
+    const std::set<std::string> given = applyOverrides(overrides, Ground::User, site);
+    if (llvm::any_of(site.guards, [](const Value& guard) { return guard->known == 0; })) return;
+    bool observed = false;
+    if (!allKnown(site.grid) || !allKnown(site.block) || !site.sharedBytes->known) {
+      for (const ObservedLaunch& shape : job_.observed) {
+        if (stableKernelName(shape.mangledName) != stableKernelName(kernel_.mangledName) || contradicts(site, shape))
+          continue;
+        addObserved(site, shape, given);
+        observed = true;
+      }
+    }
+    if (!observed) analyze(std::move(site), given, std::nullopt);
+  }
+
+ private:
+  static bool contradicts(const LaunchSite& site, const ObservedLaunch& shape) {
+    for (int dimension = 0; dimension < 3; ++dimension) {
+      if (site.grid[dimension]->known.value_or(shape.grid[dimension]) != shape.grid[dimension] ||
+          site.block[dimension]->known.value_or(shape.block[dimension]) != shape.block[dimension]) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // The recorded grid also shows how large the sizes behind it must have been.
+  void addObserved(LaunchSite site, const ObservedLaunch& shape, const std::set<std::string>& given) {
+    applyOverrides({.block = allKnown(site.block) ? std::nullopt : std::optional(shape.block)}, Ground::Recording,
+                   site);
+    const Bindings bindings = fitToGrid(site, chooseStandIns(program_, site, limits_), shape.grid);
+    const LaunchSite before = site;  // owns the nodes that `bindings` names
+    applyOverrides({.grid = shape.grid}, Ground::Recording, site);
+    site.sharedBytes = withEvidence(makeConstant(shape.dynamicSharedBytes, kSizeType), Ground::Recording);
+    analyze(std::move(site), given, bindings);
+  }
+
+  std::optional<std::int64_t> optedInBytes(const LaunchSite& site) const {
+    std::optional<std::int64_t> most;
+    for (const SharedOptIn& optIn : target_.source->optIns) {
+      if (!optIn.kernel.empty() && optIn.kernel != site.kernel) continue;
+      most = std::max(most.value_or(0),
+                      Evaluator::toInteger(optIn.bytes->known.value_or(target_.architecture->sharedBytesPerBlock)));
+    }
+    return most;
+  }
+
+  /// Empty for a launch that can be run.
+  std::string whyNotRun(const Run& shape) const {
+    const auto stopsMachine = [](const Violation& violation) {
+      return violation.limit == Violation::Limit::Empty ||
+             (violation.part.kind == LaunchPart::Kind::Threads && violation.limit == Violation::Limit::Architecture);
+    };
+    if (llvm::any_of(whyItCannotStart(shape, limits_), stopsMachine)) return "a launch of this shape cannot start";
+    if (target_.architecture->capability < 30) return "cards before sm_30 are not simulated";
+    return kernel_.launches.size() < kMostLaunches ? ""
+                                                   : fmt::format("only {} launches of a kernel are run", kMostLaunches);
+  }
+
+  Run run(const LaunchSite& site, const Bindings& bindings, const std::vector<Value>& values,
+          const std::set<std::string>& given, bool isMain) const {
+    const machine::LaunchInput input = bindLaunch(program_, *target_.source, site, bindings);
+    Run result{input, bindings, namedValues(values, bindings, given)};
+    result.executed = whyNotRun(result).empty();
+    if (!result.executed) return result;
+    const machine::Context context(program_, input);
+    const machine::RunOptions options{.steps = job_.limits.steps / (isMain && !kernel_.library ? 1 : 4),
+                                      .together = !kernel_.library};
+    using Purpose = machine::Watched::Purpose;
+    const machine::Watchers watchers(
+        {context, options, target_, kernel_, isMain ? Purpose::Report : Purpose::OtherSizes});
+    result.profile = cost::profile(context, options, watchers.observers());
+    result.profile.statements = cost::summariseStatements(program_, result.profile);
+    result.sites = groupIntoSites(result, site, *kernel_.facts);
+    watchers.finish(result);
+    return result;
+  }
+
+  /// Launches that differ in nothing that the kernel's addresses or branches depend on are one.
+  bool isNew(const LaunchSite& site, const Bindings& bindings, const std::vector<Value>& values) {
+    Evaluator evaluate(bindings);
+    std::vector<std::int64_t> key;
+    for (const Value& value : values) {
+      const std::int64_t number = evaluate.integer(value);
+      key.insert(key.end(), {number - addressOfObject(objectAt(number)), value->known ? 1 : 0});
+    }
+    return seen_.emplace(site.code.range.begin, std::move(key)).second;
+  }
+
+  void analyze(LaunchSite completed, const std::set<std::string>& given, std::optional<Bindings> fitted) {
+    LaunchAnalysis launch{std::make_shared<const LaunchSite>(std::move(completed))};
+    const LaunchSite& site = *launch.site;
+    const Bindings round = fitted ? *std::move(fitted) : chooseStandIns(program_, site, limits_);
+    std::vector<Value> values = shapeValues(site);
+    llvm::append_range(values, steeringValues(program_, site));
+    if (!isNew(site, round, values)) return;
+
+    launch.inSource = site.code.range.endLine > 0;
+    launch.evidence = evidenceOfLaunch(program_, site);
+    launch.assumed = assumedNames(launch, values);
+    launch.run = run(site, round, values, given, true);
+    launch.violations = whyItCannotStart(launch.run, limits_);
+    if (!launch.run.executed)
+      launch.unchecked.push_back({kEveryCheck, whyNotRun(launch.run) + ", so only its limits were checked"});
+    if (launch.inSource) launch.breakingSizes = findBreakingSizes(site, round, limits_);
+    if (const std::optional<Bindings> awkward =
+            kernel_.library ? std::nullopt : awkwardStandIns(program_, site, round)) {
+      launch.awkward = run(site, *awkward, values, given, false);
+    }
+
+    const BlockDemand demand = demandOf(launch.run, kernel_.resources);
+    launch.occupancy = computeOccupancy(*target_.architecture, demand);
+    launch.occupancy.cliffs = nearestCliffs(*target_.architecture, demand);
+    launch.occupancy.waves = wavesOf(volume(launch.run.grid), launch.occupancy.blocksPerSm, target_.card->sms);
+    if (launch.run.executed && launch.violations.empty())
+      launch.tuning = tune(program_, target_, kernel_, launch, !kernel_.library);
+    kernel_.launches.push_back(std::move(launch));
+  }
+
+  const ir::Program& program_;
+  const TargetAnalysis& target_;
+  const Job& job_;
+  KernelAnalysis& kernel_;
+  LaunchLimits limits_;
+  std::set<std::pair<Location, std::vector<std::int64_t>>> seen_;
+};
+
+/// Each goes to the launches from the same place, or to the first where there are none.
+void addMissedLaunches(const SourceFacts& source, KernelAnalysis& kernel) {
+  for (const MissedLaunch& missed : source.missedLaunches) {
+    if (missed.kernel.empty() || missed.kernel != kernel.facts->mangledName) continue;
+    const auto isThere = [&](const LaunchAnalysis& launch) { return launch.site->code.range.begin == missed.location; };
+    const Unchecked unchecked{kEveryCheck, missed.reason, missed.location};
+    if (llvm::none_of(kernel.launches, isThere)) kernel.launches.front().unchecked.push_back(unchecked);
+    for (LaunchAnalysis& launch : llvm::make_filter_range(kernel.launches, isThere))
+      launch.unchecked.push_back(unchecked);
+  }
+}
+
+void addUnreadSource(KernelAnalysis& kernel) {
+  for (LaunchAnalysis& launch : kernel.launches) {
+    if (!kernel.library && kernel.facts->mangledName.empty())
+      launch.unchecked.push_back(
+          {kEveryCheck, "Clang did not read this kernel, so only its compiled code was checked"});
+    if (kernel.facts->tooDeep)
+      launch.unchecked.push_back(
+          {kEveryCheck, "calls nest too deeply to read all of its source", kernel.facts->tooDeep});
+  }
+}
+
+}  // namespace
+
+void analyzeLaunches(const ir::Program& program, const TargetAnalysis& target, const Job& job,
+                     const Overrides& overrides, const std::vector<const LaunchSite*>& sites, KernelAnalysis& kernel) {
+  LaunchAnalyzer analyzer(program, target, job, kernel);
+  for (const LaunchSite* site : sites) analyzer.add(*site, overrides);
+  if (kernel.launches.empty()) analyzer.add(assumeLaunch(program, *kernel.facts, analyzer.mostThreads()), overrides);
+  addMissedLaunches(*target.source, kernel);
+  addUnreadSource(kernel);
+}
+
+}  // namespace gpuadvise

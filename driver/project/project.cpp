@@ -1,0 +1,230 @@
+#include "driver/project/project.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/Path.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "analyzer/toolchain/library_folders.h"
+#include "driver/project/source_tree.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace gpuadvise::cli {
+namespace {
+
+constexpr const char* kDefaultArch = "sm_80";
+constexpr std::size_t kEntriesSearchedForIncluder = 20'000;
+
+std::string whyUnreadable(const std::string& path, const Limits& limits) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) {
+    return errno == ENOENT ? "no such file" : fmt::format("cannot read it: {}", std::strerror(errno));
+  }
+  if (!S_ISREG(status.st_mode)) return "not a regular file";
+  if (status.st_size <= limits.fileMegabytes << 20) return "";
+  return fmt::format("larger than {} MB; --max-file-size raises the limit", limits.fileMegabytes);
+}
+
+/// The command line wins: its folders are searched first, and its macros come last.
+void addOwnFlags(const AnalysisOptions& options, ParsedFlags& parsed) {
+  std::vector<std::string> projectDirs = std::exchange(parsed.flags.includeDirs, {});
+  for (const std::string& folder : options.includeDirs) parsed.flags.includeDirs.push_back(absolutePath(folder));
+  for (const std::string& definition : options.definitions) parsed.flags.macros.push_back(parseDefinition(definition));
+  parseFlags(options.compileFlags, absolutePath("."), FlagSource::CommandLine, parsed);
+  if (!options.hostCompiler.empty()) {
+    parseFlags(std::vector{"-ccbin=" + options.hostCompiler}, absolutePath("."), FlagSource::CommandLine, parsed);
+  }
+  llvm::append_range(parsed.flags.includeDirs, projectDirs);
+}
+
+}  // namespace
+
+std::string cacheDirectory(const AnalysisOptions& options) {
+  if (options.noCache) return "";
+  const std::string given = options.cacheDir.empty() ? environmentValue("GPUADVISE_CACHE_DIR") : options.cacheDir;
+  if (!given.empty()) return absolutePath(given);
+  llvm::SmallString<128> home;
+  return llvm::sys::path::cache_directory(home) ? absolutePath("gpuadvise", absolutePath(home.str().str())) : "";
+}
+
+Project::Project(AnalysisOptions options, RuleList rules) : options_(std::move(options)), rules_(rules) {
+  exactTargets(options_.archs, options_.cards);
+  for (const std::string& patterns : options_.checks) Checks().apply(patterns, rules_);
+  if (!options_.kernelGlob.empty()) parseGlob(options_.kernelGlob);
+  addOwnFlags(options_, ownFlags_);
+  for (const std::string& arch : ownFlags_.archs) architectureNamed(arch);
+  if (!ownFlags_.flags.hostCompiler.empty() && hostCompilerFor(ownFlags_.flags).empty()) {
+    throw Error(fmt::format("the host compiler '{}' was not found", ownFlags_.flags.hostCompiler));
+  }
+  if (!options_.database.empty()) databaseAt(options_.database);
+  if (!options_.config.empty()) configFor("/");
+  toolkit_ = findToolkit(options_.toolkitRoot);
+}
+
+std::vector<std::string> Project::listFiles(const std::vector<std::string>& arguments) {
+  const auto excluded = [&](const std::string& path) { return configFor(path).excludes(path); };
+  std::vector<std::string> files;
+  if (arguments.empty()) {
+    const CompileDatabase& database = databaseAt(options_.database);
+    if (database.commands().empty()) throw Error(fmt::format("'{}' has no CUDA file", database.path()));
+    for (const CompileCommand& command : database.commands()) {
+      if (!excluded(command.file)) files.push_back(command.file);
+    }
+  }
+  for (const std::string& argument : arguments) {
+    if (argument.empty()) throw Error("a path is empty");
+    const std::string path = absolutePath(argument);
+    if (!isFolder(path)) {
+      if (!options_.forceExclude || !excluded(path)) files.push_back(path);
+      continue;
+    }
+    const std::vector<std::string> found = cudaFilesBelow(path, excluded);
+    if (found.empty() && !options_.forceExclude) {
+      const bool any = !cudaFilesBelow(path, [](auto&) { return false; }).empty();
+      throw Error(fmt::format("'{}' has no .cu file{}", argument, any ? " that .gpuadvise.yaml does not exclude" : ""));
+    }
+    llvm::append_range(files, found);
+  }
+  std::set<std::string> seen;
+  std::erase_if(files, [&](const std::string& path) { return !seen.insert(realPath(path)).second; });
+  return files;
+}
+
+Task Project::plan(const std::string& path, const std::vector<std::string>& files) {
+  Task alone = planAlone(path);
+  if (!isHeader(path) || !alone.failure.empty()) return alone;
+
+  std::set<std::string> tried;
+  std::optional<Task> task = planIncluder(path, files, tried);
+  if (const CompileDatabase* database = databaseFor(path); !task && database != nullptr) {
+    std::vector<std::string> built;
+    for (const CompileCommand& command : database->commands()) built.push_back(command.file);
+    task = planIncluder(path, built, tried);
+  }
+  for (const std::string& folder : foldersAround(path)) {
+    if (task) break;
+    const auto excluded = [&](const std::string& other) {
+      return alone.config->excludes(other) || access(other.c_str(), R_OK) != 0;
+    };
+    task = planIncluder(path, cudaFilesBelow(folder, excluded, kEntriesSearchedForIncluder), tried);
+  }
+  if (!task) return alone;
+  task->path = path;
+  task->config = alone.config;
+  task->checks = alone.checks;
+  return std::move(*task);
+}
+
+std::optional<Task> Project::planIncluder(const std::string& header, const std::vector<std::string>& candidates,
+                                          std::set<std::string>& tried) {
+  // The file of the same name is the likeliest to launch the header's kernels.
+  std::vector<std::string> ordered;
+  std::ranges::copy_if(candidates, std::back_inserter(ordered), [&](const std::string& path) {
+    return llvm::sys::path::stem(path) == llvm::sys::path::stem(header);
+  });
+  llvm::append_range(ordered, candidates);
+  for (const std::string& candidate : ordered) {
+    if (isHeader(candidate) || !tried.insert(candidate).second) continue;
+    Task task = planAlone(candidate);
+    if (task.failure.empty() && includes_.leadsTo(candidate, task.job.flags, header)) return task;
+  }
+  return std::nullopt;
+}
+
+Task Project::planAlone(const std::string& path) {
+  const Config& config = configFor(path);
+  Task task{.path = path, .checks = config.checks, .config = &config, .failure = whyUnreadable(path, options_.limits)};
+  for (const std::string& patterns : options_.checks) task.checks.apply(patterns, rules_);
+  task.job = {.path = path,
+              .fast = options_.fast,
+              .kernelGlob = options_.kernelGlob,
+              .overrides = options_.overrides,
+              .instantiations = options_.instantiations,
+              .observed = options_.observed,
+              .thresholds = config.thresholds,
+              .limits = options_.limits,
+              .toolkitRoot = toolkit_.root,
+              .cacheDir = cacheDirectory(options_)};
+  task.job.overrides.values.insert(config.overrides.values.begin(), config.overrides.values.end());
+  for (const std::string& name : config.instantiations) {
+    if (!llvm::is_contained(task.job.instantiations, name)) task.job.instantiations.push_back(name);
+  }
+  if (!task.failure.empty()) return task;
+
+  databaseFor(path);  // a damaged database stops the run, and a bad command in it only its file
+  try {
+    ParsedFlags parsed = flagsFor(path, task.notes);
+    task.job.flags = std::move(parsed.flags);
+    task.job.targets = targetsFor(config, parsed.archs, task.notes);
+  } catch (const Error& error) {
+    task.failure = fmt::format("in its compile command, {}", error.what());
+  }
+  return task;
+}
+
+ParsedFlags Project::flagsFor(const std::string& path, std::vector<std::string>& notes) {
+  ParsedFlags parsed;
+  if (const CompileDatabase* database = databaseFor(path)) {
+    const CompileCommand* own = database->find(path);
+    if (const CompileCommand* command = own != nullptr ? own : database->nearest(path)) {
+      if (own == nullptr) notes.push_back("it has no compile command, so it takes the flags of " + command->file);
+      parseFlags(command->arguments, command->directory, command->source, parsed);
+    }
+  }
+  const Config& config = configFor(path);
+  parseFlags(config.flags, config.folder, FlagSource::NvccProject, parsed);
+  addOwnFlags(options_, parsed);
+  demoteLibraryFolders(parsed.flags, toolkit_, path);
+  if (!parsed.dropped.empty())
+    notes.push_back(fmt::format("dropped the flags '{}'", fmt::join(parsed.dropped, "', '")));
+  return parsed;
+}
+
+std::vector<Target> Project::targetsFor(const Config& config, std::vector<std::string> compiled,
+                                        std::vector<std::string>& notes) const {
+  std::vector<std::string> cards = options_.cards;
+  llvm::append_range(cards, config.cards);
+  if (!options_.archs.empty()) return pairTargets(options_.archs, cards);
+
+  std::erase_if(compiled, [&](const std::string& arch) {
+    if (findArchitecture(arch) != nullptr) return false;
+    notes.push_back(fmt::format("dropped the unknown architecture '{}'", arch));
+    return true;
+  });
+  if (options_.cards.empty() && !ownFlags_.archs.empty()) return pairTargets(ownFlags_.archs, cards);
+  if (options_.cards.empty() && !config.archs.empty()) return pairTargets(config.archs, cards);
+  if (cards.empty()) return pairTargets(compiled.empty() ? std::vector<std::string>{kDefaultArch} : compiled, {});
+
+  // Code that is built for sm_90a may not compile for the card's plain sm_90.
+  std::vector<Target> targets = pairTargets({}, options_.cards.empty() ? config.cards : options_.cards);
+  llvm::append_range(compiled, config.archs);
+  for (Target& target : targets) {
+    for (const std::string& arch : compiled) {
+      if (findArchitecture(arch) == findArchitecture(target.arch) && arch.size() > target.arch.size())
+        target.arch = arch;
+    }
+  }
+  return targets;
+}
+
+const Config& Project::configFor(const std::string& path) {
+  const std::string file = options_.config.empty() ? findConfig(parentOf(path)) : options_.config;
+  if (!configs_.contains(file)) configs_.emplace(file, file.empty() ? Config() : readConfig(file, rules_));
+  return configs_.at(file);
+}
+
+const CompileDatabase* Project::databaseFor(const std::string& path) {
+  const std::string file = options_.database.empty() ? findCompileDatabase(parentOf(path)) : options_.database;
+  return file.empty() ? nullptr : &databaseAt(file);
+}
+
+const CompileDatabase& Project::databaseAt(const std::string& path) {
+  return databases_.try_emplace(path, path).first->second;
+}
+
+}  // namespace gpuadvise::cli

@@ -1,0 +1,1 @@
+gpuadvise_library(adoption LINKS gpuadvise_formats HEADERS <fmt/format.h>)

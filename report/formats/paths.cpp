@@ -1,0 +1,91 @@
+#include "report/formats/paths.h"
+
+#include <filesystem>
+
+#include "support/files.h"
+
+namespace gpuadvise::output {
+namespace fs = std::filesystem;
+
+std::optional<std::string> repositoryRoot(const std::string& directory) {
+  for (fs::path folder = directory;; folder = folder.parent_path()) {
+    std::error_code ignored;
+    if (fs::exists(folder / ".git", ignored)) return folder.string();
+    if (!folder.has_relative_path()) return std::nullopt;
+  }
+}
+
+PathNames::PathNames(std::string workingDirectory, Base base)
+    : workingDirectory_(std::move(workingDirectory)), base_(base) {}
+
+const std::string& PathNames::operator()(const std::string& path) const {
+  auto [entry, added] = names_.try_emplace(path);
+  if (added && !path.empty()) entry->second = nameOf(path);
+  return entry->second;
+}
+
+std::string PathNames::nameOf(const std::string& path) const {
+  const std::string file = absolutePath(path, workingDirectory_);
+  const std::string real = realPath(file);
+  const std::string here = realPath(workingDirectory_);
+  const auto from = [](const fs::path& base, const fs::path& to) { return to.lexically_relative(base).string(); };
+  if (base_ == Base::WorkingDirectory) {
+    return pathBelow(workingDirectory_, file).value_or(pathBelow(here, real).value_or(file));
+  }
+  // A forge shows lines on the file that holds them, not on a link to it.
+  if (const auto root = repositoryRoot(here)) return pathBelow(*root, real).value_or(from(*root, file));
+  if (const auto root = repositoryRoot(parentOf(real))) return from(*root, real);
+  return pathBelow(workingDirectory_, file).value_or(from(here, real));
+}
+
+std::string PathNames::shortenIn(std::string message) const {
+  if (workingDirectory_.size() < 2) return message;
+  const std::string prefix = workingDirectory_ + '/';
+  for (std::size_t at = 0; (at = message.find(prefix, at)) != std::string::npos; ++at) {
+    const bool startsPath = at == 0 || std::string_view(" \n'\"(").find(message[at - 1]) != std::string_view::npos;
+    if (startsPath) message.erase(at, prefix.size());
+  }
+  return message;
+}
+
+Report PathNames::rename(Report report) const {
+  const auto path = [this](std::string& file) { file = (*this)(file); };
+  const auto optionalPath = [&](std::optional<Location>& location) {
+    if (location) path(location->file);
+  };
+  const auto accessPaths = [&](Access& access) {
+    path(access.location.file);
+    optionalPath(access.innermost);
+  };
+  for (FileReport& file : report.files) {
+    path(file.path);
+    file.reason = shortenIn(file.reason);
+    for (std::string& header : file.headers) path(header);
+    for (SkippedTemplate& skipped : file.skippedTemplates) path(skipped.location.file);
+  }
+  for (KernelReport& kernel : report.kernels) {
+    path(kernel.sourceFile);
+    path(kernel.location.file);
+    for (Range& range : kernel.extent) path(range.begin.file);
+    for (LaunchReport& launch : kernel.launches) {
+      optionalPath(launch.location);
+      for (NamedValue& value : launch.values) optionalPath(value.location);
+      for (Unchecked& unchecked : launch.unchecked) optionalPath(unchecked.location);
+      for (Access& access : launch.accesses) accessPaths(access);
+    }
+  }
+  const auto findingPaths = [&](Finding& finding) {
+    path(finding.range.begin.file);
+    for (Note& note : finding.notes) optionalPath(note.location);
+    if (finding.access) accessPaths(*finding.access);
+    if (!finding.fix) return;
+    for (Edit& edit : finding.fix->edits) path(edit.range.begin.file);
+  };
+  for (Finding& finding : report.findings) {
+    findingPaths(finding);
+    std::ranges::for_each(finding.similar, findingPaths);
+  }
+  return report;
+}
+
+}  // namespace gpuadvise::output

@@ -1,2 +1,0 @@
-gpuadvise_test(advice LINKS gpuadvise_advice)
-gpuadvise_script_test(measured_times)

@@ -1,1 +1,0 @@
-gpuadvise_test(compile LINKS gpuadvise_compile)

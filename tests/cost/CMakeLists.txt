@@ -1,0 +1,2 @@
+gpuadvise_test(cost LINKS gpuadvise_cost)
+gpuadvise_script_test(measured_times)

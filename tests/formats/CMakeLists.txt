@@ -1,0 +1,1 @@
+gpuadvise_test(formats LINKS gpuadvise_formats)

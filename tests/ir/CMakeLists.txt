@@ -1,0 +1,1 @@
+gpuadvise_test(ir LINKS gpuadvise_ir)

@@ -1,0 +1,1 @@
+gpuadvise_test(machine LINKS gpuadvise_cost)

@@ -1,1 +1,0 @@
-gpuadvise_test(output LINKS gpuadvise_output)

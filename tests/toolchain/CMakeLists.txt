@@ -1,0 +1,1 @@
+gpuadvise_test(toolchain LINKS gpuadvise_toolchain)

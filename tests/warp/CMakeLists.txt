@@ -1,1 +1,0 @@
-gpuadvise_test(warp LINKS gpuadvise_warp)

@@ -1,0 +1,1 @@
+gpuadvise_library(advice LINKS gpuadvise_cost gpuadvise_launch HEADERS <fmt/format.h>)
