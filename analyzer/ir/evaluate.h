@@ -33,7 +33,7 @@ inline Word extend(Word value, Type type) {
 using Columns = std::array<const Word*, 3>;
 
 /// Computes up to 32 results. Returns a bit for each that has no defined value: a division by zero, a NaN whose bits
-/// are the card's choice, or any result of a primitive that needs more than its operands.
+/// are the card's choice, the sine of a large angle, or any result of a primitive that needs more than its operands.
 std::uint32_t evaluate(const Instruction& instruction, const Columns& in, std::span<Word> out);
 
 /// The part of `evaluate` for the primitives from FAdd to Tanh.

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <optional>
 
 #include "analyzer/ir/evaluate.h"
@@ -11,6 +12,8 @@ namespace gpuadvise::ir {
 namespace {
 
 using llvm::APFloat;
+
+constexpr double kLargestAngle = 100 * std::numbers::pi;  // for which PTX bounds the error of a sine
 
 const llvm::fltSemantics& formatOf(Type type) {
   if (type.kind == Type::Kind::BFloat) return APFloat::BFloat();
@@ -46,11 +49,8 @@ class RealUnit {
     const APFloat b = operand(second, type_);
     if (instruction_.op == Op::FCompare) return (instruction_.relation & relationOf(a, b)) != 0 ? 1 : 0;
     const APFloat c = operand(third, type_);
-    // What lies beyond these is scaled first, and `div.approx` then gives zero.
-    if (instruction_.op == Op::FDiv && instruction_.precision == Precision::Approximate && b.isFiniteNonZero() &&
-        std::abs(ilogb(b)) >= 126) {
-      return std::nullopt;
-    }
+    const bool isAngle = instruction_.op == Op::Sin || instruction_.op == Op::Cos;
+    if (isAngle && a.isFinite() && std::abs(toReal(first, type_)) > kLargestAngle) return std::nullopt;
     return finish([&](const llvm::fltSemantics& format, llvm::RoundingMode mode) {
       return arithmetic(converted(a, format, mode), converted(b, format, mode), converted(c, format, mode), mode);
     });
@@ -122,7 +122,7 @@ class RealUnit {
     }
     const APFloat value = operand(bits, from);
     if (type_.isFloat()) return finish([&](const auto& format, auto mode) { return converted(value, format, mode); });
-    if (value.isNaN()) return from.isDouble() || type_.bits == 64 ? std::nullopt : std::optional<Word>(0);
+    if (value.isNaN()) return from.isDouble() || type_.bits == 64 ? ~Word{0} << (type_.bits - 1) : 0;
     llvm::APSInt integer(type_.bits, !type_.isSigned());
     bool exact = false;
     value.convertToInteger(integer, mode_, &exact);  // saturates
@@ -134,11 +134,13 @@ class RealUnit {
   std::optional<Word> finish(Result result) const {
     const llvm::fltSemantics& format = formatOf(type_);
     APFloat value = result(format, mode_);
-    if (flushes(type_) && value.isDenormal()) value = APFloat::getZero(format, value.isNegative());
-    // Whether a result that rounds up to the least normal number is flushed differs between instructions.
-    if (flushes(type_) && !type_.isDouble() && value.isSmallestNormalized() &&
-        result(format, APFloat::rmTowardZero).isDenormal()) {
-      return std::nullopt;
+    // The card rounds to all of the format's digits first, and flushes what is then below the least normal number.
+    const auto onlyRoundsToNormal = [&] {
+      const APFloat twice = converted(scalbn(result(APFloat::IEEEquad(), mode_), 1, mode_), format, mode_);
+      return ilogb(twice) == ilogb(value);
+    };
+    if (flushes(type_) && (value.isDenormal() || (value.isSmallestNormalized() && onlyRoundsToNormal()))) {
+      value = APFloat::getZero(format, value.isNegative());
     }
     if (instruction_.saturates) {
       value = value.isNaN() || value.isNegative() ? APFloat::getZero(format) : minimum(value, APFloat::getOne(format));

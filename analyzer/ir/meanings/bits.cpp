@@ -63,7 +63,7 @@ Term lowBits(const Term& value, const Term& length) {
   return value << unused >> unused;
 }
 
-/// The card reads only the low byte of a 32-bit field's position and length.
+/// The card reads only the low byte of a 32-bit field's position and length, and all of a 64-bit field's.
 Term fieldOperand(Lowering& l, int source) {
   return l.type().bits == 32 ? l.in(source) & 0xff : min(l.in(source), 0xff);
 }

@@ -99,6 +99,7 @@ constexpr auto kRows = std::to_array<Row>({
     SET(ON_REALS, "u32|s32|f32 f64"),
     SET(ON_REALS, "[ftz] f16|u32 f16"),
     SET(ON_REALS, "[ftz] f16x2|u32 f16x2"),
+    SET(ON_REALS, "bf16|u32 bf16", 90),
     SET(ON_REALS, "bf16x2|u32 bf16x2", 90),
 
     {"selp " ANY, "T=TTp", [](Lowering& l) { l.out(select(l.in(2), l.in(0), l.in(1))); }, costs::logic},

@@ -7,23 +7,45 @@
 namespace gpuadvise::ir {
 namespace {
 
-void saturate(Lowering& l) {
-  const Type to = l.type(0);
-  Term value = l.in(0);
+/// The nearest value in the range of `to`, still in its own type.
+Term clamped(Term value, Type to) {
   const auto valueBits = [](Type type) { return type.bits - (type.isSigned() ? 1 : 0); };
   const auto most = static_cast<std::int64_t>(~std::uint64_t{0} >> (64 - valueBits(to)));
   if (valueBits(to) < valueBits(value.type)) value = min(value, most);
   if (value.type.isSigned() && (!to.isSigned() || to.bits < value.type.bits))
     value = max(value, to.isSigned() ? ~most : 0);
-  l.out(value.to(to));
+  return value;
+}
+
+void saturate(Lowering& l) { l.out(clamped(l.in(0), l.type()).to(l.type())); }
+
+/// The second source goes lowest, then the first, and a third fills the rest.
+void saturateAndPack(Lowering& l) {
+  const std::int64_t bits = l.type().bits;
+  const auto field = [&](int source) { return clamped(l.in(source), l.type()) & ((1 << bits) - 1); };
+  const Term low = field(1);
+  const Term both = low | field(0) << bits;
+  l.out(l.sourceCount() == 2 ? both : both | l.in(2) << 2 * bits);
+}
+
+/// The largest number has the bits just below those of infinity.
+Term finite(const Term& value) {
+  const Term bits = value.as(Type::Kind::Bits);
+  const Term isInfinite = compare(kEqual, bits & 0x7fff, value.type.kind == Type::Kind::BFloat ? 0x7f80 : 0x7c00);
+  return select(isInfinite, bits - 1, bits).as(value.type);
 }
 
 Term converted(Lowering& l, const Term& value, Type to) {
   Instruction conversion = realPrimitive(l.form(), Op::Convert, to);
   conversion.sourceType = value.type;
   conversion.sources = {value.operand};
-  const Term result = l.emit(std::move(conversion), to);
-  return l.has("relu") ? rectified(result) : result;
+  // Against the manual, ptxas drops `.ftz` from a conversion to half precision.
+  conversion.flushes &= !to.isFloat() || to.bits != 16;
+  const Term rounded = l.emit(std::move(conversion), to);
+  const Term result = l.has("satfinite") ? finite(rounded) : rounded;
+  if (!l.has("relu")) return result;
+  const Term number = rectified(result);
+  return select(compare(kUnordered, value, value), number.constant(0x7fff), number);
 }
 
 void convert(Lowering& l) { l.out(converted(l, l.in(0), l.type())); }
@@ -54,6 +76,8 @@ constexpr auto kRows = std::to_array<Row>({
     {"cvt sat s16 u16|u32|u64|s32|s64", "T=S", saturate, costs::convert},
     {"cvt sat s32 u32|u64|s64", "T=S", saturate, costs::convert},
     {"cvt sat s64 u64", "T=S", saturate, costs::convert},
+    {"cvt pack sat u16|s16 s32", "u=SS", saturateAndPack, costs::logic},
+    {"cvt pack sat u2|s2|u4|s4|u8|s8 s32 b32", "u=SSS", saturateAndPack, costs::logic},
 
     {"cvt " ROUND " [sat] f16|f64 " INTEGER, "T=S", convert, costs::convert},
     {"cvt " ROUND " [ftz] [sat] f32 " INTEGER, "T=S", convert, costs::convert},
@@ -70,13 +94,18 @@ constexpr auto kRows = std::to_array<Row>({
     {"cvt [ftz] [sat] f32 f16|f32", "T=S", convert, costs::convert},
     {"cvt [ftz] [sat] f64 f32", "T=S", convert, costs::convert},
     {"cvt [sat] f64 f16|f64", "T=S", convert, costs::convert},
-    {"cvt f32|f64 bf16", "T=S", convert, costs::convert, 90},
+    {"cvt f32 bf16", "T=S", convert, costs::convert, 80},
+    {"cvt ftz f32 bf16", "T=S", convert, costs::convert, 90},
+    {"cvt f64 bf16", "T=S", convert, costs::convert, 90},
+    {"cvt [" ROUND "] f16 bf16", "T=S", convert, costs::convert, 90},
+    {"cvt [" ROUND "] bf16 f16", "T=S", convert, costs::convert, 90},
     {"cvt " ROUND " [ftz] [sat] f16 f32", "T=S", convert, costs::convert},
     {"cvt " ROUND " [ftz] [sat] f32 f64", "T=S", convert, costs::convert},
     {"cvt " ROUND " [sat] f16 f64", "T=S", convert, costs::convert},
     {"cvt " ROUND " bf16 f32|f64", "T=S", convert, costs::convert, 90},
     {"cvt rn|rz relu f16|bf16 f32", "T=S", convert, costs::convert, 80},
-    {"cvt rn|rz [relu] f16x2|bf16x2 f32", "T=SS", convertPair, costs::convert, 80},
+    {"cvt rn|rz [relu] satfinite f16|bf16 f32", "T=S", convert, costs::convert, 80},
+    {"cvt rn|rz [relu] [satfinite] f16x2|bf16x2 f32", "T=SS", convertPair, costs::convert, 80},
 });
 
 }  // namespace

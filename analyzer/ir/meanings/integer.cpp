@@ -135,8 +135,8 @@ constexpr auto kRows = std::to_array<Row>({
     {"min relu s32|s16x2", "T=TT", extreme<Op::Min>, costs::logic, 90},
     {"max relu s32|s16x2", "T=TT", extreme<Op::Max>, costs::logic, 90},
     {"sad " INTEGER, "T=TTT", addDistance, costs::logic},
-    {"dp4a u32|s32 u32|s32", "u=uuu", dotProduct<4>, costs::logic},
-    {"dp2a lo|hi u32|s32 u32|s32", "u=uuu", dotProduct<2>, costs::logic},
+    {"dp4a u32|s32 u32|s32", "T=TST", dotProduct<4>, costs::logic},
+    {"dp2a lo|hi u32|s32 u32|s32", "T=TST", dotProduct<2>, costs::logic},
 
     {"vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset ...", "*", unknown, costs::logic},
     {"vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|vset2 ...", "*", unknown, costs::logic},

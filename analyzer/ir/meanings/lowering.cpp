@@ -89,7 +89,7 @@ Term Lowering::item(int index, Type type) {
     term.operand.value = 0;
     if (item.operand.value != 0) term = term + item.operand.value;
   }
-  return item.negated ? ~term : term;
+  return !item.negated ? term : type.isPredicate() ? ~term : Term{this, Operand::unknown(), type};
 }
 
 Term Lowering::in(int index) { return item(resultCount_ + index, typeOfLetter(letters_[resultCount_ + index], form_)); }

@@ -122,6 +122,7 @@ void copyInBulk(Lowering& l) {
 #define HINTS                                                                              \
   " [L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate]" \
   " [L2::evict_normal|L2::evict_first|L2::evict_last] [L2::cache_hint] [L2::64B|L2::128B|L2::256B]"
+#define ROWS " sync aligned m8n8 x1|x2|x4 [trans] [shared|shared::cta] b16"
 #define DATA " [v2|v4|v8] b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64"
 
 constexpr auto kRows = std::to_array<Row>({
@@ -131,8 +132,8 @@ constexpr auto kRows = std::to_array<Row>({
     {"atom|red [relaxed|acquire|release|acq_rel]" SCOPE SPACE
      " and|or|xor|cas|exch|add|inc|dec|min|max [noftz] [L2::cache_hint]" DATA "|f16|f16x2|bf16|bf16x2",
      "*", atomic, costs::exchange},
-    {"ldmatrix ...", "*", load, costs::load},
-    {"stmatrix ...", "*", store, costs::store},
+    {"ldmatrix" ROWS, "*", load, costs::load},
+    {"stmatrix" ROWS, "*", store, costs::store},
     {"wmma load ...", "*", load, costs::load},
     {"wmma store ...", "*", store, costs::store},
     {"cp async ca|cg shared|shared::cta global" HINTS, "*", copyAsynchronously, costs::issue},

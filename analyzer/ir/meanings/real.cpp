@@ -28,9 +28,17 @@ void arithmetic(Lowering& l) {
   });
 }
 
+/// With `.approx.ftz`, only the upper word of a double is read.
+Term argument(Lowering& l) {
+  const Term value = l.in(0);
+  return value.type.isDouble() && l.has("ftz") ? (value.as(Kind::Bits) & ~std::int64_t{0xffff'ffff}).as(kF64) : value;
+}
+
+void reciprocalRoot(Lowering& l) { l.out(onReals(l, Op::Rsqrt, std::array{argument(l)})); }
+
 void reciprocal(Lowering& l) {
   const Term one = l.in(0).constant(l.type().isDouble() ? 0x3ff0'0000'0000'0000 : 0x3f80'0000);
-  l.out(onReals(l, Op::FDiv, std::array{one, l.in(0)}));
+  l.out(onReals(l, Op::FDiv, std::array{one, argument(l)}));
 }
 
 Term magnitude(const Term& value) { return (value.as(Kind::Bits) & ~signOf(value.type)).as(value.type); }
@@ -38,6 +46,14 @@ Term magnitude(const Term& value) { return (value.as(Kind::Bits) & ~signOf(value
 Term withSign(const Term& value, const Term& sign) {
   const Term bit = sign.as(Kind::Bits) & signOf(value.type);
   return (magnitude(value).as(Kind::Bits) | bit).as(value.type);
+}
+
+/// It multiplies by the reciprocal, which is zero for a divisor above 2^126.
+void divideQuickly(Lowering& l) {
+  const Term divisor = l.in(1);
+  const Term isHuge = compare(kGreater, magnitude(divisor), 0x7e80'0000);
+  const Term infinity = withSign(divisor.constant(0x7f80'0000), divisor);
+  l.out(onReals(l, Op::FDiv, std::array{l.in(0), select(isHuge, infinity, divisor)}));
 }
 
 template <Op kOp>
@@ -98,14 +114,15 @@ constexpr auto kRows = std::to_array<Row>({
     {"mul [rn] " BFLOAT, "T=TT", arithmetic<Op::FMul>, costs::real, 90},
     {"fma rn [relu] " BFLOAT, "T=TTT", arithmetic<Op::Fma>, costs::real, 80},
 
-    {"div " ROUND "|approx|full [ftz] f32", "T=TT", arithmetic<Op::FDiv>, costs::realDivide},
+    {"div " ROUND "|full [ftz] f32", "T=TT", arithmetic<Op::FDiv>, costs::realDivide},
+    {"div approx [ftz] f32", "T=TT", divideQuickly, costs::realDivide},
     {"div " ROUND " f64", "T=TT", arithmetic<Op::FDiv>, costs::realDivide},
     {"rcp " ROUND "|approx [ftz] f32", "T=T", reciprocal, costs::reciprocal},
     {"rcp " ROUND " f64", "T=T", reciprocal, costs::reciprocal},
     {"rcp approx ftz f64", "T=T", reciprocal, costs::reciprocal},
     {"sqrt " ROUND "|approx [ftz] f32", "T=T", arithmetic<Op::Sqrt>, costs::root},
     {"sqrt " ROUND " f64", "T=T", arithmetic<Op::Sqrt>, costs::root},
-    {"rsqrt approx [ftz] f32|f64", "T=T", arithmetic<Op::Rsqrt>, costs::special},
+    {"rsqrt approx [ftz] f32|f64", "T=T", reciprocalRoot, costs::special},
     {"ex2 approx [ftz] f32", "T=T", arithmetic<Op::Exp2>, costs::special},
     {"ex2 approx " HALF, "T=T", arithmetic<Op::Exp2>, costs::special},
     {"ex2 approx ftz " BFLOAT, "T=T", arithmetic<Op::Exp2>, costs::special, 90},
@@ -117,13 +134,19 @@ constexpr auto kRows = std::to_array<Row>({
 
     {"neg [ftz] f32|" HALF, "T=T", arithmetic<Op::FNeg>, costs::realSign},
     {"abs [ftz] f32|" HALF, "T=T", arithmetic<Op::FAbs>, costs::realSign},
-    {"neg f64|" BFLOAT, "T=T", arithmetic<Op::FNeg>, costs::realSign},
-    {"abs f64|" BFLOAT, "T=T", arithmetic<Op::FAbs>, costs::realSign},
+    {"neg f64", "T=T", arithmetic<Op::FNeg>, costs::realSign},
+    {"neg " BFLOAT, "T=T", arithmetic<Op::FNeg>, costs::realSign, 80},
+    {"abs f64", "T=T", arithmetic<Op::FAbs>, costs::realSign},
+    {"abs " BFLOAT, "T=T", arithmetic<Op::FAbs>, costs::realSign, 80},
     {"copysign f32|f64", "T=TT", [](Lowering& l) { l.out(withSign(l.in(1), l.in(0))); }, costs::real},
     {"testp finite|infinite|number|notanumber|normal|subnormal f32|f64", "p=T", testClass, costs::real},
 
-    {"min [ftz] [NaN] f32|" HALF, "T=TT", extreme<Op::FMin>, costs::realExtreme},
-    {"max [ftz] [NaN] f32|" HALF, "T=TT", extreme<Op::FMax>, costs::realExtreme},
+    {"min [ftz] f32", "T=TT", extreme<Op::FMin>, costs::realExtreme},
+    {"min [ftz] NaN f32", "T=TT", extreme<Op::FMin>, costs::realExtreme, 80},
+    {"min [ftz] [NaN] " HALF, "T=TT", extreme<Op::FMin>, costs::realExtreme, 80},
+    {"max [ftz] f32", "T=TT", extreme<Op::FMax>, costs::realExtreme},
+    {"max [ftz] NaN f32", "T=TT", extreme<Op::FMax>, costs::realExtreme, 80},
+    {"max [ftz] [NaN] " HALF, "T=TT", extreme<Op::FMax>, costs::realExtreme, 80},
     {"min [NaN] " BFLOAT, "T=TT", extreme<Op::FMin>, costs::realExtreme, 80},
     {"max [NaN] " BFLOAT, "T=TT", extreme<Op::FMax>, costs::realExtreme, 80},
     {"min [ftz] [NaN] xorsign abs f32|" HALF, "T=TT", extreme<Op::FMin>, costs::realExtreme, 86},
