@@ -32,5 +32,6 @@ endif()
 
 if(GPUADVISE_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(tests)
 endif()
