@@ -1,7 +1,8 @@
 // Unrolling a top-k reduction made it slower.
 //
 // Each thread keeps k values at lists[tid * k + i], which is a 4-way bank conflict for k = 4. The unrolled version has
-// all 32 lanes merge at every step, through volatile pointers, and it races on every card since Volta.
+// all 32 lanes merge at every step, through volatile pointers, and it races on every card since Volta. That a
+// comparison of data guards the stores makes it no less a race.
 #include <algorithm>
 #include <cfloat>
 #include <functional>
@@ -43,6 +44,7 @@ __device__ void storeList(Float* list, const float (&best)[kMaxK], int k, int st
 // The k largest of two sorted lists are the larger of each pair, with one list reversed.
 template <typename Float>
 __device__ void mergeLists(Float* mine, Float* other, int k, int stride) {
+  if (other[0] <= mine[(k - 1) * stride]) return;  // the other list has nothing to add
   float best[kMaxK];
 #pragma unroll
   for (int i = 0; i < kMaxK; ++i) best[i] = i < k ? fmaxf(mine[i * stride], other[(k - 1 - i) * stride]) : -FLT_MAX;
