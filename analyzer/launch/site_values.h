@@ -12,7 +12,7 @@ const Fields* fieldsFor(const LaunchSite& site, const ir::Variable& variable);
 /// How the kernel uses a field. Null where it is not loaded from a fixed place.
 const ir::InputUse* useOf(const ir::Program& program, int variable, const Field& field);
 
-/// Whether the executor should take a field as unknown, and so visit both sides of any branch on it.
+/// Whether the machine should take a field as unknown, and so visit both sides of any branch on it.
 bool isLeftOpen(const Field& field, const ir::InputUse* use);
 
 /// A caller's pointer is no assumption by itself, but an offset from it may be one.

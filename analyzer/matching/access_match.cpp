@@ -53,11 +53,12 @@ Expressions candidatesFor(const AccessProfile& access, const Expressions& onLine
          [&](const AccessExpression* expression) { return llvm::is_contained(expression->bases, access.base); });
   narrow(fitting,
          [&](const AccessExpression* expression) { return expression->code.range.begin.line == access.location.line; });
-  // Clang's columns point into the expression. nvcc's point at the statement.
+  // Clang's columns point into a load's expression, and at the operator after a store's. nvcc's point at the statement.
   narrow(fitting, [&](const AccessExpression* expression) {
     const Range& range = expression->code.range;
-    return range.begin.column < access.location.column + (access.kind == AccessKind::Load ? 0 : 1) &&
-           access.location.column < range.endColumn;
+    const int column = access.location.column;
+    return access.kind == AccessKind::Load ? range.begin.column < column && column < range.endColumn
+                                           : range.begin.column <= column && column <= range.endColumn + 1;
   });
   return fitting;
 }
@@ -134,7 +135,10 @@ class Matcher {
   void match(const std::vector<AccessMatch*>& instructions, const Expressions& candidates) {
     std::map<Expressions, std::vector<AccessMatch*>> ties;
     for (AccessMatch* each : instructions) ties[likeliest(accesses_[each->access], candidates)].push_back(each);
-    for (const auto& [tied, matches] : ties) {
+    for (const auto& [possible, matches] : ties) {
+      // An expression that is the only choice of other instructions is theirs.
+      Expressions tied = possible;
+      narrow(tied, [&](const AccessExpression* each) { return !ties.contains({each}); });
       // An unrolled loop repeats the statement's instructions.
       for (std::size_t first = 0; !tied.empty() && first < matches.size(); first += tied.size()) {
         const auto round = std::span(matches).subspan(first, std::min(tied.size(), matches.size() - first));

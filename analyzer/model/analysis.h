@@ -32,7 +32,7 @@ struct AccessSite : AccessProfile {
   std::vector<int> members;  // indices into Profile::accesses
 };
 
-/// A launch with every value filled in, and what the executor made of it.
+/// A launch with every value filled in, and what the machine made of it.
 struct Run : LaunchConfig {
   Bindings bindings;
   std::vector<NamedValue> values;  // every named integer that the launch rests on
@@ -82,7 +82,7 @@ struct LaunchAnalysis {
   std::vector<BreakingSize> breakingSizes;
   Occupancy occupancy;
   Tuning tuning;
-  std::vector<Unchecked> unchecked;  // what was skipped outside the executor
+  std::vector<Unchecked> unchecked;  // what was skipped outside the machine
 };
 
 /// What a kernel's PTX shows without being run.

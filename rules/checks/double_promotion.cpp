@@ -58,7 +58,7 @@ Only FP64 instructions that are really in the PTX count: `x * 0.5` has none. Exp
 double are left alone.
 
 The fix is safe for one addition, multiplication or comparison of floats and constants that a float holds exactly, and
-needs `--unsafe-fixes` otherwise. There is none where the statement rounds the result to a whole number, where a constant
+needs `--unsafe-fixes` otherwise. There is none where the kernel rounds the result to a whole number, where a constant
 loses its meaning as a float, or in a template whose type is not `float` or `double` in every instantiation.)",
              .bad = R"(__global__ void relax(float* x) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

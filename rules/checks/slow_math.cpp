@@ -102,7 +102,7 @@ square. `1 / sqrt(x)` is two slow operations where `rsqrt(x)` is one fast one. T
 bits, and for -0 and infinities, so their fixes need `--unsafe-fixes`.
 
 A fix keeps the type of the result. There is none where the constant is a macro, a variable or a template parameter,
-where a template argument decides a type, or where the statement rounds the result to a whole number. Code that also
+where a template argument decides a type, or where the kernel rounds the result to a whole number. Code that also
 runs on the host gets no `rsqrt` or `exp10`.)",
              .bad = R"(__global__ void energy(const float* v, float* out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

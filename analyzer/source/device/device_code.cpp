@@ -61,7 +61,8 @@ bool isMemoryLvalue(const clang::Expr& expression) {
 
 class DeviceWalker {
  public:
-  DeviceWalker(const Unit& unit, KernelFacts& facts) : unit_(unit), facts_(facts) {}
+  DeviceWalker(const Unit& unit, const FunctionDecl& kernel, KernelFacts& facts)
+      : unit_(unit), facts_(facts), rounding_(unit, kernel) {}
 
   void enter(const FunctionDecl& function) {
     if (depth_ > kDeepestCall) facts_.tooDeep = unit_.locate(function.getLocation());
@@ -70,7 +71,6 @@ class DeviceWalker {
     const llvm::SaveAndRestore repeats(onlyBarriers_, onlyBarriers_ || repeated);
     const llvm::SaveAndRestore depth(depth_, depth_ + 1);
     const llvm::SaveAndRestore statement(statement_);
-    const llvm::SaveAndRestore rounded(rounded_, false);
     const GenericCode generic(unit_, function);
     const llvm::SaveAndRestore inside(generic_, &generic);
     if (!onlyBarriers_) {
@@ -211,7 +211,7 @@ class DeviceWalker {
 
   void visitRoot(const clang::Expr& expression, Use use) {
     if (expression.containsErrors() || expression.isTypeDependent()) return;
-    if (!onlyBarriers_) findPromotions(unit_, *generic_, expression, statement_, false, facts_.promotions);
+    if (!onlyBarriers_) findPromotions(unit_, *generic_, rounding_, expression, statement_, facts_.promotions);
     visit(expression, use, nullptr);
   }
 
@@ -288,7 +288,6 @@ class DeviceWalker {
     const clang::Expr& expression = unwrapped(written);
     if (isa<UnaryExprOrTypeTraitExpr, LambdaExpr, PseudoObjectExpr>(expression) || expression.getType().isNull())
       return;
-    const llvm::SaveAndRestore rounded(rounded_, rounded_ || roundsToWhole(unit_, expression));
     const bool isAccess = isMemoryLvalue(expression) && !expression.getType()->isArrayType();
     if (isAccess) noteAccess(expression, use, false);
     const auto* binary = dyn_cast<BinaryOperator>(&expression);
@@ -307,7 +306,7 @@ class DeviceWalker {
       if (std::optional<MathCall> math = describeMath(unit_, *generic_, expression)) {
         math->statementLine = statement_.begin.line;
         math->variesByThread = variationOf(&expression) != 0;
-        math->rewritable &= !rounded_;
+        math->rewritable = math->rewritable && !rounding_.isFedBy(expression);
         facts_.mathCalls.push_back(std::move(*math));
       }
     }
@@ -335,6 +334,7 @@ class DeviceWalker {
 
   const Unit& unit_;
   KernelFacts& facts_;
+  Rounding rounding_;
   DeviceOffsets offsets_{unit_};
   std::set<std::pair<const FunctionDecl*, bool>> entered_;
   std::set<const VarDecl*> constants_;
@@ -344,7 +344,6 @@ class DeviceWalker {
   const GenericCode* generic_ = nullptr;  // of the function that is being read
   Range statement_;
   int depth_ = 0;
-  bool rounded_ = false;  // the expression being read goes into a whole number
   bool returnedEarly_ = false;
   bool onlyBarriers_ = false;  // a second visit to a function, this time under a guard or without one
 };
@@ -352,7 +351,7 @@ class DeviceWalker {
 }  // namespace
 
 void describeDeviceCode(const Unit& unit, const FunctionDecl& kernel, KernelFacts& facts) {
-  DeviceWalker(unit, facts).enter(kernel);
+  DeviceWalker(unit, kernel, facts).enter(kernel);
 }
 
 }  // namespace gpuadvise::source

@@ -1,7 +1,5 @@
 #include "analyzer/source/device/math.h"
 
-#include <llvm/Support/Regex.h>
-
 #include <cmath>
 
 namespace gpuadvise::source {
@@ -132,7 +130,6 @@ void addLeaves(const Unit& unit, const clang::Expr& written, DoubleTree& tree) {
     const std::size_t before = tree.causes.size();
     tree.operations += 2;
     for (const clang::Expr* argument : call->arguments()) addLeaves(unit, *argument, tree);
-    tree.needsDouble |= tree.causes.size() > before && roundsToWhole(unit, node);
     if (tree.causes.size() == before) tree.causes.push_back(&node);
   } else {
     tree.deliberate = true;
@@ -172,17 +169,6 @@ Promotion describeCause(const Unit& unit, const GenericCode& generic, const clan
 
 bool callsMathLibrary(const Unit& unit, const CallExpr& call) { return !mathFunction(unit, call).empty(); }
 
-bool roundsToWhole(const Unit& unit, const Stmt& node) {
-  if (const auto* conversion = dyn_cast<CastExpr>(&node)) return conversion->getCastKind() == CK_FloatingToIntegral;
-  if (const auto* compound = dyn_cast<CompoundAssignOperator>(&node))
-    return compound->getType()->isIntegerType() && compound->getComputationResultType()->isRealFloatingType();
-  const auto* call = dyn_cast<CallExpr>(&node);
-  if (call == nullptr || call->getDirectCallee() == nullptr || unit.isUserCode(call->getDirectCallee()->getLocation()))
-    return false;
-  static const llvm::Regex kRounds("^((floor|ceil|trunc|l*round|l*rint|nearbyint)f?|__(float|double)2u?(int|ll)_r.)$");
-  return kRounds.match(identifierOf(call->getDirectCallee()));
-}
-
 std::optional<MathCall> describeMath(const Unit& unit, const GenericCode& generic, const clang::Expr& expression) {
   const auto* division = dyn_cast<BinaryOperator>(&expression);
   const bool divides = division != nullptr && expression.getType()->isRealFloatingType() &&
@@ -221,23 +207,19 @@ std::optional<MathCall> describeMath(const Unit& unit, const GenericCode& generi
   return math;
 }
 
-void findPromotions(const Unit& unit, const GenericCode& generic, const clang::Expr& root, const Range& statement,
-                    bool rounded, std::vector<Promotion>& out) {
+void findPromotions(const Unit& unit, const GenericCode& generic, const Rounding& rounding, const clang::Expr& root,
+                    const Range& statement, std::vector<Promotion>& out) {
   walk(&root, [&](const Stmt& node) {
-    if (!rounded && roundsToWhole(unit, node)) {
-      findPromotions(unit, generic, cast<clang::Expr>(node), statement, true, out);
-      return false;
-    }
     const auto* narrowing = dyn_cast<CastExpr>(&node);
     const auto* binary = dyn_cast<BinaryOperator>(&node);
     const auto* compound = dyn_cast<CompoundAssignOperator>(&node);
-    DoubleTree tree{.needsDouble = rounded};
+    DoubleTree tree;
     // Double arithmetic is unwanted only where its result goes back to float, to an integer or to a comparison.
     if (narrowing != nullptr && isDouble(narrowing->getSubExpr()->getType()) &&
         narrowing->getType()->isArithmeticType() && !isDouble(narrowing->getType())) {
       if (isFloat(narrowing->getType()) && isa<ImplicitCastExpr>(narrowing)) tree.promoted = narrowing->getType();
       if (unit.constantValue(*narrowing)) return false;
-      tree.needsDouble |= !isFloat(narrowing->getType());
+      tree.needsDouble = !isFloat(narrowing->getType());
       addLeaves(unit, *narrowing->getSubExpr(), tree);
     } else if (binary != nullptr && ((binary->isComparisonOp() && isDouble(binary->getLHS()->getType())) ||
                                      (compound != nullptr && isFloat(compound->getType()) &&
@@ -250,9 +232,10 @@ void findPromotions(const Unit& unit, const GenericCode& generic, const clang::E
       return !isa<LambdaExpr, StmtExpr>(node);
     }
     if (!tree.deliberate && !tree.promoted.isNull()) {
+      tree.needsDouble |= llvm::any_of(tree.causes, [&](const clang::Expr* cause) { return rounding.isFedBy(*cause); });
       for (const clang::Expr* cause : tree.causes) out.push_back(describeCause(unit, generic, *cause, tree, statement));
     }
-    for (const clang::Expr* part : tree.rest) findPromotions(unit, generic, *part, statement, rounded, out);
+    for (const clang::Expr* part : tree.rest) findPromotions(unit, generic, rounding, *part, statement, out);
     return false;
   });
 }
