@@ -33,6 +33,7 @@ struct Latest : std::array<Touch, 2> {
 
 struct Cell {
   Latest writes;
+  Latest atomics;  // kept apart, since one does not order the plain write before it
   Latest reads;
   std::optional<Race> overwrite;  // it matters only if the word is read
 };
@@ -141,6 +142,9 @@ class RaceWatcher : public Watcher {
       const bool wroteTheSame = last.seat == warp.seat && write.value && write.value == last.value;
       if (judgesWarps && isConcurrent(warp, write) && !wroteTheSame) report(raceOf(write, touch));
     }
+    for (const Touch& atomic : cell.atomics) {
+      if (judgesWarps && isConcurrent(warp, atomic)) report(raceOf(atomic, touch));
+    }
     const Touch& own = last.seat == warp.seat ? last : cell.writes.back();
     if (own.seat == warp.seat && own.thread != touch.thread && own.meetings == warp.meetings)
       report(raceOf(own, touch));
@@ -150,9 +154,10 @@ class RaceWatcher : public Watcher {
     for (const Touch& read : cell.reads) {
       if (judgesWarps && isConcurrent(warp, read)) report(raceOf(touch, read));
     }
+    if (touch.atomic) return cell.atomics.add(touch);
     cell.overwrite.reset();
     for (const Touch& earlier : cell.writes) {
-      if (!judgesWarps || !isConcurrent(warp, earlier) || touch.atomic || earlier.atomic) continue;
+      if (!judgesWarps || !isConcurrent(warp, earlier)) continue;
       // Threads that write by one instruction are meant to be alike, or to let any of them win.
       const bool differ = earlier.value != touch.value && earlier.access != touch.access;
       if (!differ || (earlier.guards.perLane && touch.guards.perLane)) continue;

@@ -35,17 +35,33 @@ std::string callTree(int depth) {
 }  // namespace
 
 TEST_CASE("the dump shows blocks, phis and primitives") {
-  CHECK(ir::dump(PtxKernel(kStridedLoop).program) == R"(DUMP)");
+  CHECK(ir::dump(PtxKernel(kStridedLoop).program) == R"(b0:
+  jump b1
+b1:
+  %1 = load.param.u32 [n+0]
+  %2 = copy.b32 %tid.x
+  jump b2
+b2: from b1, b2 in loop 0
+  %0 = phi.b32 %tid.x, %3
+  store.shared.u32 [%0+0], %0
+  %3 = add.s32 %0, 128
+  %4 = compare.lt.s32 %3, %1
+  branch %4, b2, b3
+b3:
+  exit
+)");
 }
 
 TEST_CASE("each register is set once, before every use") {
-  const PtxKernel kernel(GENERATE(
-      kStridedLoop, "mov.u32 %r1, %tid.x; setp.eq.s32 %p1, %r1, 0; @%p1 add.s32 %r1, %r1, 1; st.shared.u32 [%r1], 0;",
-      R"(mov.u32 %r1, %tid.x; outer: mov.u32 %r2, %r1;
+  const PtxKernel kernel(
+      GENERATE(as<std::string>{}, kStridedLoop,
+               "mov.u32 %r1, %tid.x; setp.eq.s32 %p1, %r1, 0; @%p1 add.s32 %r1, %r1, 1; st.shared.u32 [%r1], 0;",
+               R"(mov.u32 %r1, %tid.x; outer: mov.u32 %r2, %r1;
                                      inner: add.s32 %r2, %r2, 1; setp.eq.s32 %p1, %r2, 77; @%p1 bra out;
                                      setp.lt.s32 %p2, %r2, 50; @%p2 bra inner; add.s32 %r1, %r1, %r2; bra outer;
                                      out: st.shared.u32 [%r1], %r2;)"));
   const ir::Program& program = kernel.program;
+  INFO(ir::dump(program));
   std::set<int> defined;
   for (int at = 0; at < std::ssize(program.instructions); ++at) {
     const ir::Instruction& instruction = program.instructions[at];
