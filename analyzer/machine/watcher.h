@@ -56,6 +56,7 @@ class Watchers {
 
   std::vector<Observer*> observers() const {
     std::vector<Observer*> list;
+    list.reserve(all_.size());
     for (const auto& watcher : all_) list.push_back(watcher.get());
     return list;
   }

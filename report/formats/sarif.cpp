@@ -58,6 +58,7 @@ Json fixOf(const Fix& fix, const View& view) {
         Json{{"deletedRegion", region(range, view)}, {"insertedContent", Json{{"text", edit.replacement}}}});
   }
   std::vector<Json> changes;
+  changes.reserve(replacements.size());
   for (auto& [file, list] : replacements) {
     changes.push_back(Json{{"artifactLocation", artifact(file, view)}, {"replacements", std::move(list)}});
   }
@@ -130,6 +131,7 @@ std::string renderSarif(const View& view) {
   std::vector<Json> rules;
   for (const RuleInfo* rule : view.options.rules) rules.push_back(ruleOf(*rule));
   std::vector<Json> results;
+  results.reserve(view.report.findings.size());
   for (const Finding& finding : view.report.findings) results.push_back(resultOf(finding, view));
   Json driver{{"name", "gpuadvise"}, {"version", view.options.version}, {"rules", std::move(rules)}};
   Json run{{"tool", Json{{"driver", std::move(driver)}}},

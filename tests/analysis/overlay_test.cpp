@@ -36,7 +36,7 @@ TEST_CASE_METHOD(Workspace, "both compilers read an overlay in place of the disk
     const Report report = analyzePath(source, job);
     const LaunchReport& launch = launchOf(report, "gather");
     const Access& load = accessOf(launch, "in[i * " + std::to_string(stride) + "]");
-    CHECK(launch.grid[0] == 1000 * stride);
+    CHECK(launch.grid[0] == std::int64_t{1000} * stride);
     CHECK(launch.location.value().line == (stride > 2 ? 8 : 6));
     CHECK(load.transactions.value() / load.idealTransactions == stride);
     CHECK(load.location.file == header);

@@ -47,6 +47,7 @@ std::vector<std::vector<Answer>> runOnMachine(const std::string& kernel, int thr
   Stores stores(program, threads);
   machine::run({program, launch}, {.sample = false}, {&stores});
   std::vector<std::vector<Answer>> answers;
+  answers.reserve(stores.answers.size());
   for (auto& [at, ofStore] : stores.answers) answers.push_back(std::move(ofStore));
   return answers;
 }

@@ -26,7 +26,8 @@ bool roundsToWhole(const Unit& unit, const Stmt& node) {
 class Flow {
  public:
   Flow(const Unit& unit, const FunctionDecl& kernel) : unit_(unit), functions_{&kernel} {
-    for (std::size_t next = 0; next < functions_.size(); ++next) read(*functions_[next]);
+    // Reading one adds those that it calls.
+    for (std::size_t next = 0; next < functions_.size();) read(*functions_[next++]);
   }
 
   std::set<const Stmt*> feeding() && {
