@@ -40,7 +40,8 @@ void addCompileOptions(Parser& parser, AnalysisOptions& options) {
 }
 
 void addAssumeOption(Parser& parser, Overrides& overrides) {
-  parser.option({"--assume", "NAME=VALUE", "The value of a kernel argument or host variable"},
+  parser.option({"--assume", "NAME=VALUE",
+                 "The value of a kernel argument or host variable, or a range LOW..HIGH that must work"},
                 [&overrides](const std::string& list) { parseAssumptions(list, overrides); });
 }
 

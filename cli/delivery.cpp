@@ -91,6 +91,10 @@ int Delivery::deliver(Report report) {
     applyBaseline(report);
   }
 
+  // What fails the run is always shown.
+  if (render.format != Format::Json && !render.verbose && options_.failOn != Severity::Note)
+    std::erase_if(report.findings, std::mem_fn(&Finding::isPresumption));
+
   const bool trouble = std::ranges::any_of(report.files, [&](const FileReport& file) { return fails(file); });
   const bool showsFailures = render.format == Format::Text && isStdout(options_.output);
   const bool nothingAnalysed =

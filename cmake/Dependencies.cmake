@@ -4,6 +4,8 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+# Z3 is taken from its makers' wheel, which scripts/setup installs. A distribution's is too old.
+find_path(Z3_WHEEL_DIR include/z3.h HINTS ${PROJECT_SOURCE_DIR}/.z3/z3 ENV Z3_WHEEL_DIR NO_DEFAULT_PATH REQUIRED)
 find_library(ZSTD_STATIC_LIBRARY libzstd.a REQUIRED)
 find_library(ZLIB_STATIC_LIBRARY libz.a REQUIRED)
 

@@ -8,8 +8,9 @@ python3 -m venv "$work/venv"
 "$work/venv/bin/pip" install --quiet wheel
 "$work/venv/bin/pip" wheel --no-deps --wheel-dir dist --config-settings=build-dir="$work/tree" .
 
-# The wheel's tag promises the newest glibc that its binaries ask for. They need no other library but the toolkit's.
-glibc=$(objdump -T "$work/tree/bin/gpuadvise" "$work/tree/lib/gpuadvise/libgpuadvise_recorder.so" |
+# The wheel's tag promises the newest glibc that its binaries ask for. Z3 also needs the system's libstdc++.
+glibc=$(objdump -T "$work/tree/bin/gpuadvise" "$work/tree/lib/gpuadvise/libgpuadvise_recorder.so" \
+  "$work/tree/lib/gpuadvise/libz3.so" |
   grep -o 'GLIBC_2\.[0-9]*' | cut -d. -f2 | sort -n | tail -1)
 "$work/venv/bin/wheel" tags --remove --platform-tag "manylinux_2_${glibc}_$(uname -m)" dist/gpuadvise-*-linux_*.whl
 

@@ -30,6 +30,7 @@ struct LaunchReport {
   std::string adviceNote;                // why it should stay: "no other block size is 10% faster", or what ties it
   std::vector<Candidate> sweep;
   std::vector<Unchecked> unchecked;
+  std::vector<std::string> holdsFor;  // what it presumes of its sizes
 };
 
 struct KernelReport {

@@ -102,6 +102,7 @@ void describe(Fields& field, LaunchReport& launch) {
   field("advice_note", launch.adviceNote);
   field("sweep", launch.sweep);
   field("unchecked", launch.unchecked);
+  field("holds_for", launch.holdsFor);
 }
 
 void describe(Fields& field, KernelReport& kernel) {
@@ -146,6 +147,12 @@ void describe(Fields& field, Worth& worth) {
   field("elsewhere", worth.elsewhere);
 }
 
+void describe(Fields& field, Witness& witness) {
+  field("values", witness.values);
+  field("block", witness.block);
+  field("thread", witness.thread);
+}
+
 void describe(Fields& field, Finding& finding) {
   field("rule", finding.rule);
   field("severity", finding.severity);
@@ -161,6 +168,8 @@ void describe(Fields& field, Finding& finding) {
   field("fix", finding.fix);
   field("access", finding.access);
   field("similar", finding.similar);
+  field("witness", finding.witness);
+  field("holds_for", finding.holdsFor);
 }
 
 void describe(Fields& field, SkippedTemplate& skipped) {

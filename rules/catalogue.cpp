@@ -25,8 +25,9 @@ std::span<const WatcherFactory> allWatchers() {
   static const std::vector<WatcherFactory> kWatchers = [] {
     std::vector<WatcherFactory> watchers;
     for (const Rule* rule : allRules()) {
-      if (rule->watcher != nullptr && std::ranges::count(watchers, rule->watcher) == 0)
-        watchers.push_back(rule->watcher);
+      for (const WatcherFactory watcher : rule->watchers) {
+        if (watcher != nullptr && std::ranges::count(watchers, watcher) == 0) watchers.push_back(watcher);
+      }
     }
     return watchers;
   }();

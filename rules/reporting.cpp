@@ -136,16 +136,6 @@ void noteAssumptions(Finding& finding, const Run& run) {
         {fmt::format("with {} assumed; --assume NAME=VALUE gives the real values", fmt::join(parts, ", "))});
 }
 
-std::string awkwardNames(const LaunchAnalysis& launch) {
-  std::vector<std::string> names;
-  for (const NamedValue& value : launch.awkward->values) {
-    const auto round = std::ranges::find(launch.run.values, value.name, &NamedValue::name);
-    if (round != launch.run.values.end() && round->value != value.value && names.size() < 3)
-      names.push_back("'" + value.name + "'");
-  }
-  return names.empty() ? "the size" : fmt::to_string(fmt::join(names, " or "));
-}
-
 StatementProfile statementsIn(const Profile& profile, const std::string& file, int firstLine, int lastLine) {
   StatementProfile sum;
   for (const StatementProfile& part : profile.statements) {

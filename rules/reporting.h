@@ -83,9 +83,6 @@ void noteParts(Finding& finding, const Run& run, const Value& value);
 /// Lists the stand-ins that a finding rests on.
 void noteAssumptions(Finding& finding, const Run& run);
 
-/// "'n'", or "'rows' or 'cols'": the assumed sizes that differ in the awkward run.
-std::string awkwardNames(const LaunchAnalysis& launch);
-
 /// The executed statements from the first line to the last, added up.
 StatementProfile statementsIn(const Profile& profile, const std::string& file, int firstLine, int lastLine);
 

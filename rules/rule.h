@@ -4,7 +4,12 @@
 #include <vector>
 
 #include "analyzer/model/analysis.h"
+#include "analyzer/model/witness.h"
 #include "rules/catalogue.h"
+
+namespace gpuadvise::solver {
+class SizeSearch;
+}  // namespace gpuadvise::solver
 
 namespace gpuadvise::rules {
 
@@ -13,7 +18,9 @@ struct Subject {
   const TargetAnalysis& target;
   const KernelAnalysis* kernel = nullptr;
   const LaunchAnalysis* launch = nullptr;
-  std::vector<Unchecked>* unchecked = nullptr;  // where the running check lists what it leaves out
+  solver::SizeSearch* sizes = nullptr;           // asks about that launch at other sizes
+  std::vector<Presumption>* presumed = nullptr;  // what the checks find that it presumes of them
+  std::vector<Unchecked>* unchecked = nullptr;   // where the running check lists what it leaves out
 };
 
 /// A check fills in a finding's severity, place and words. The rule, kernel and architecture are added for it.
@@ -26,7 +33,7 @@ struct Rule {
   Check onFile = nullptr;
   Check onKernel = nullptr;
   Check onLaunch = nullptr;
-  WatcherFactory watcher = nullptr;  // it sees each run, and `onLaunch` finds what it returned in Run::seen
+  std::array<WatcherFactory, 2> watchers{};  // they see each run, and `onLaunch` finds what they returned in Run::seen
 };
 
 std::span<const Rule* const> allRules();

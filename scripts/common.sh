@@ -10,6 +10,8 @@ BUILD_PACKAGES=(cmake ninja-build g++ git python3-venv clang-22 lld-22 llvm-22-d
 TOOLKIT_WHEELS=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96
   nvidia-cuda-cccl==13.0.85 nvidia-cuda-cupti==13.0.85 nvidia-curand==10.4.0.35)
 
+Z3_WHEEL=$(<packaging/solver-requirement.txt)
+
 step() { printf '\n== %s\n' "$*" >&2; }
 
 fail() {
@@ -48,6 +50,12 @@ install_toolkit() {
   done
   step "Installing the CUDA Toolkit into .toolkit"
   install_python_packages --target .toolkit --upgrade "${TOOLKIT_WHEELS[@]}"
+}
+
+install_solver() {
+  [[ -d .z3/z3_solver-${Z3_WHEEL#*==}.dist-info ]] && return
+  step "Installing Z3 into .z3"
+  install_python_packages --target .z3 --upgrade --only-binary :all: "$Z3_WHEEL"
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -27,7 +27,8 @@ class LoopAnalysis {
     findMotions();
     for (const Instruction& phi : program_.phisOf(loop_.header)) {
       const RegisterFacts& facts = program_.registers[phi.results[0]];
-      if (facts.isFollowed && isInduction(phi)) {
+      if (llvm::SmallVector<Addend, 1> step; facts.isFollowed && isInduction(phi, step)) {
+        loop_.steps.push_back(std::move(step));
         loop_.inductions.push_back(phi.results[0]);
         motions_[facts.definition - begin_] = Motion::Affine;
       } else {
@@ -100,7 +101,7 @@ class LoopAnalysis {
       motions_[at - begin_] = motionOf(program_.instructions[at]);
   }
 
-  bool isInduction(const Instruction& phi) const {
+  bool isInduction(const Instruction& phi, llvm::SmallVector<Addend, 1>& addends) const {
     const std::vector<int>& ways = program_.blocks[loop_.header].predecessors;
     const auto back = llvm::ArrayRef(phi.sources).drop_front(llvm::lower_bound(ways, loop_.header) - ways.begin());
     if (!llvm::all_equal(back)) return false;
@@ -110,8 +111,10 @@ class LoopAnalysis {
       const Instruction& source = *program_.definitionOf(value);
       const auto isFixed = [&](int at) { return motionOf(source.sources[at]) == Motion::Invariant; };
       if (source.op == Op::Resize || ((source.op == Op::Add || source.op == Op::Sub) && isFixed(1))) {
+        if (source.op != Op::Resize) addends.push_back({source.sources[1], source.op == Op::Sub});
         value = source.sources[0];
       } else if (source.op == Op::Add && isFixed(0)) {
+        addends.push_back({source.sources[0]});
         value = source.sources[1];
       } else {
         return false;

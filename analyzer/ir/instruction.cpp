@@ -15,8 +15,8 @@ std::string_view nameOf(Op op) {
       "togeneric", "fromgeneric", "inspace", "unknown", "phi",
       "shuffle", "ballot", "match", "reduce", "activemask", "matrix",
       "load", "store", "atomic", "bulkcopy", "texture",
-      "barrier", "arrive", "warpbarrier", "mbarrierinit", "mbarrierarrive", "mbarrierwait", "fence", "sleep",
-      "hint", "systemcall", "call", "opaque",
+      "barrier", "arrive", "warpbarrier", "mbarrierinit", "mbarrierarrive", "mbarrierwait", "fence",
+      "copycommit", "copywait", "sleep", "hint", "systemcall", "call", "opaque",
       "jump", "branch", "switch", "exit", "trap",
   });
   // clang-format on

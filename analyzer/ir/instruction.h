@@ -28,7 +28,10 @@ enum class Op : std::uint8_t {
   MbarrierInit,    // source: the arrivals in a phase
   MbarrierArrive,  // sources: the arrivals now, and by how many later phases shrink. Result: the phase's parity
   MbarrierWait,    // source: the parity of the phase that must end
-  Fence, Sleep,
+  Fence,
+  CopyCommit,  // closes the thread's group of asynchronous copies
+  CopyWait,    // source: how many of its newest groups may stay pending
+  Sleep,
   Hint,        // changes no value that is followed, and orders no threads
   SystemCall,  // printf, malloc or free
   Call,        // to a function that is not inlined
@@ -190,10 +193,13 @@ struct Instruction {
   bool isRealMath() const { return op >= Op::FAdd && op <= Op::Tanh; }
   bool changesSpace() const { return op == Op::ToGeneric || op == Op::FromGeneric; }
   bool crossesLanes() const { return op >= Op::Shuffle && op <= Op::Matrix; }
+  /// Whether its last source is a mask of the lanes that must carry it out together.
+  bool namesLanes() const { return (op >= Op::Shuffle && op <= Op::Reduce) || op == Op::WarpBarrier; }
   bool isAccess() const { return op >= Op::Load && op <= Op::BulkCopy; }
   bool writesMemory() const { return op == Op::Store || op == Op::Atomic; }
   bool mayUse(StateSpace wanted) const { return isAccess() && (space == wanted || space == StateSpace::Generic); }
   bool synchronises() const { return op >= Op::Barrier && op <= Op::Fence; }
+  bool groupsCopies() const { return op == Op::CopyCommit || op == Op::CopyWait; }
   bool usesMbarrier() const { return op >= Op::MbarrierInit && op <= Op::MbarrierWait; }
   /// Whether other threads may be heard from, so that no access moves across it.
   bool ordersMemory() const { return op >= Op::Barrier && op <= Op::Opaque; }

@@ -47,6 +47,12 @@ struct AffineTest {
   bool exits = false;
 };
 
+/// A part of a step, that the loop does not change.
+struct Addend {
+  Operand operand;
+  bool subtracts = false;
+};
+
 struct Loop {
   int header = 0;
   int last = 0;  // its blocks are header to last
@@ -59,6 +65,7 @@ struct Loop {
   bool synchronises = false;    // a barrier, fence or atomic, through which other threads may be heard from
   bool carriesOthers = false;   // something besides the inductions steers it from one iteration to the next
   std::vector<int> inductions;  // phis that move by a fixed step
+  std::vector<llvm::SmallVector<Addend, 1>> steps;  // for each of them
   std::vector<AffineTest> tests;
   std::vector<int> liveOut;  // registers whose value after it shows which iteration was the last
 

@@ -80,6 +80,9 @@ void markFollowed(Program& program) {
     if (instruction.op == Op::Barrier || instruction.op == Op::Arrive) {
       slice.add(instruction.sources[0]);
       slice.add(instruction.sources[1]);
+    } else if (instruction.namesLanes()) {
+      for (const Operand& route : llvm::drop_begin(instruction.sources, instruction.op == Op::WarpBarrier ? 0 : 1))
+        slice.add(route);
     } else if (instruction.usesMbarrier()) {
       instruction.forEachOperand([&](const Operand& operand) { slice.add(operand); });
     } else if (storesPlainly(instruction, StateSpace::Shared) && instruction.space == StateSpace::Shared) {
@@ -102,7 +105,7 @@ void findSteering(Program& program) {
       const Instruction& instruction = program.instructions[at];
       const bool needed =
           (instruction.isAccess() && instruction.space != StateSpace::Parameter) || instruction.crossesLanes() ||
-          instruction.synchronises() || instruction.mayDoAnything() ||
+          instruction.synchronises() || instruction.groupsCopies() || instruction.mayDoAnything() ||
           llvm::any_of(instruction.results, [&](int result) { return program.registers[result].isFollowed; });
       if (needed && at >= block.body) block.evaluated.push_back(at);
       block.steps += needed && (instruction.isPrincipal || at < block.body) ? 1 : 0;

@@ -35,7 +35,7 @@ bool keepsInitialiser(const SourceFacts& source, const ir::Variable& variable) {
 }  // namespace
 
 machine::LaunchInput bindLaunch(const ir::Program& program, const SourceFacts& source, const LaunchSite& site,
-                                const Bindings& bindings) {
+                                const Bindings& bindings, bool setsFlags) {
   Evaluator evaluate(bindings);
   machine::LaunchInput input{configOf(site, evaluate), origin(*site.sharedBytes).op != Op::Symbol};
 
@@ -47,7 +47,7 @@ machine::LaunchInput bindLaunch(const ir::Program& program, const SourceFacts& s
     const Fields* fields = fieldsFor(site, variable);
     if (fields == nullptr) continue;
     for (const Field& field : *fields) {
-      if (isLeftOpen(field, useOf(program, index, field))) continue;
+      if (isLeftOpen(field, setsFlags ? nullptr : useOf(program, index, field))) continue;
       const std::uint64_t bits = bitsOf(field, evaluate(field.value));
       data.data.push_back({field.offset, field.bytes, bits, evidenceOf(field)});
       if (field.kind != FieldKind::Pointer || bits == 0) continue;

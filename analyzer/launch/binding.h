@@ -6,8 +6,9 @@
 
 namespace gpuadvise {
 
-/// Evaluates a launch. Every value of `site` must be set, as in LaunchAnalysis::site.
+/// Evaluates a launch. Every value of `site` must be set, as in LaunchAnalysis::site. A flag that the source does not
+/// give is left unknown, unless `setsFlags`.
 machine::LaunchInput bindLaunch(const ir::Program& program, const SourceFacts& source, const LaunchSite& site,
-                                const Bindings& bindings);
+                                const Bindings& bindings, bool setsFlags = false);
 
 }  // namespace gpuadvise

@@ -17,7 +17,8 @@ constexpr std::int64_t kSide = 1024;
 
 bool isSpecial(const ir::Program& program, ir::Operand operand, int special) {
   operand = ir::reduceAddress(program, operand);
-  if (const ir::Instruction* source = program.definitionOf(operand); source != nullptr && source->op == ir::Op::Resize) {
+  if (const ir::Instruction* source = program.definitionOf(operand);
+      source != nullptr && source->op == ir::Op::Resize) {
     operand = ir::reduceAddress(program, source->sources[0]);
   }
   return operand.kind == ir::Operand::Kind::Special && operand.index == special;
@@ -124,8 +125,17 @@ bool uses(const Value& value, const Expr& wanted) {
   return found;
 }
 
+Value giveRange(const std::string& name, const Expr& start, ValueRange range, LaunchSite& site) {
+  constexpr NumberType kLongType{64, true, false};
+  Value symbol = withProvenance(makeSymbol(name, start.type, SymbolKind::Size, 0, start.range), Provenance::Input);
+  site.guards.push_back(makeOp(Op::LessEqual, kBoolType, {makeConstant(range.least, kLongType), symbol}));
+  site.guards.push_back(makeOp(Op::LessEqual, kBoolType, {symbol, makeConstant(range.most, kLongType)}));
+  site.givenRanges.push_back({name, symbol, range.most});
+  return symbol;
+}
+
 void giveBlock(const Dim3& block, Ground giver, LaunchSite& site) {
-  std::map<const Expr*, Value> replacements;
+  Replacements replacements;
   for (int dimension = 0; dimension < 3; ++dimension) {
     const Expr& old = origin(*site.block[dimension]);
     const Value given = withEvidence(makeConstant(block[dimension], old.type), giver);
@@ -199,12 +209,16 @@ void completeSite(const ir::Program& program, const SourceFacts& source, LaunchS
 
 std::set<std::string> applyOverrides(const Overrides& overrides, Ground giver, LaunchSite& site) {
   std::set<std::string> found;
-  std::map<const Expr*, Value> replacements;
+  Replacements replacements;
   const auto give = [&](const std::string& name, const Expr& node) {
     const auto given = overrides.values.find(name);
-    if (given == overrides.values.end()) return false;
     // The value is replaced where it starts, so that everything made from it follows.
     const Expr& start = origin(node);
+    if (const auto range = overrides.ranges.find(name); range != overrides.ranges.end()) {
+      if (!replacements.contains(&start)) replacements[&start] = giveRange(name, start, range->second, site);
+      return true;
+    }
+    if (given == overrides.values.end()) return false;
     replacements.try_emplace(&start, withEvidence(makeConstant(given->second, start.type, name), giver));
     found.insert(name);
     return true;

@@ -22,17 +22,6 @@ bool hasSizeSymbol(const Value& value) {
   return found;
 }
 
-Value rebuilt(const Value& value, std::map<const Expr*, Value>& done) {
-  if (!value) return value;
-  if (const auto found = done.find(value.get()); found != done.end()) return found->second;
-  std::vector<Value> operands;
-  operands.reserve(value->operands.size());
-  for (const Value& operand : value->operands) operands.push_back(rebuilt(operand, done));
-  if (operands == value->operands) return done[value.get()] = value;
-  if (value->op == Op::Named) return done[value.get()] = makeNamed(value->name, value->range, operands[0]);
-  return done[value.get()] = makeOp(value->op, value->type, operands, value->range);
-}
-
 }  // namespace
 
 const Fields* fieldsFor(const LaunchSite& site, const ir::Variable& variable) {
@@ -103,8 +92,13 @@ LaunchConfig configOf(const LaunchSite& site, Evaluator& evaluate) {
   const auto sizeOf = [&](const std::array<Value, 3>& size) {
     return Dim3{evaluate.integer(size[0]), evaluate.integer(size[1]), evaluate.integer(size[2])};
   };
-  return {sizeOf(site.grid), sizeOf(site.block), site.cluster, evaluate.integer(site.sharedBytes),
-          site.optedInBytes, site.cooperative};
+  const std::int64_t optedIn = site.optedInBytes ? evaluate.integer(site.optedInBytes) : -1;
+  return {sizeOf(site.grid),
+          sizeOf(site.block),
+          site.cluster,
+          evaluate.integer(site.sharedBytes),
+          optedIn < 0 ? std::nullopt : std::optional(optedIn),
+          site.cooperative};
 }
 
 std::vector<const Expr*> assumedLeaves(const std::vector<Value>& values) {
@@ -125,19 +119,48 @@ std::vector<const Expr*> assumedLeaves(const std::vector<Value>& values) {
   return leaves;
 }
 
-void substitute(LaunchSite& site, std::map<const Expr*, Value> replacements) {
-  const LaunchSite before = site;  // keeps the old nodes alive, so that their addresses stay theirs
-  const auto replace = [&](Value& value) { value = rebuilt(value, replacements); };
-  const auto replaceFields = [&](Fields& fields) {
-    for (Field& field : fields) replace(field.value);
+void forEachValue(LaunchSite& site, llvm::function_ref<void(Value&)> visitor) {
+  const auto add = [&](Value& value) {
+    if (value) visitor(value);
   };
-  std::ranges::for_each(site.grid, replace);
-  std::ranges::for_each(site.block, replace);
-  std::ranges::for_each(site.guards, replace);
-  std::ranges::for_each(site.arguments, replaceFields);
-  for (auto& [name, fields] : site.variables) replaceFields(fields);
-  for (auto& [object, bytes] : site.bufferBytes) replace(bytes);
-  replace(site.sharedBytes);
+  const auto addFields = [&](Fields& fields) {
+    for (Field& field : fields) add(field.value);
+  };
+  std::ranges::for_each(site.grid, add);
+  std::ranges::for_each(site.block, add);
+  std::ranges::for_each(site.guards, add);
+  std::ranges::for_each(site.arguments, addFields);
+  for (auto& [name, fields] : site.variables) addFields(fields);
+  for (auto& [object, bytes] : site.bufferBytes) add(bytes);
+  for (GivenRange& range : site.givenRanges) add(range.value);
+  add(site.sharedBytes);
+  add(site.optedInBytes);
+}
+
+void substitute(LaunchSite& site, Replacements replacements) {
+  const LaunchSite before = site;  // keeps the old nodes alive, so that their addresses stay theirs
+  forEachValue(site, [&](Value& value) { value = replaced(value, replacements); });
+}
+
+Evidence evidenceAt(const std::vector<Value>& values, const Bindings& bindings) {
+  Evaluator evaluate(bindings);
+  Evidence joined;
+  std::vector<Value> waiting = values;
+  std::set<Value> seen;
+  while (!waiting.empty()) {
+    const Value value = std::move(waiting.back());
+    waiting.pop_back();
+    if (!seen.insert(value).second) continue;
+    const std::vector<Value>& parts = value->operands;
+    if (value->known || parts.empty()) {
+      joined |= value->evidence;
+    } else if (value->op == Op::Select) {
+      waiting.insert(waiting.end(), {parts[0], parts[evaluate(parts[0]) != 0 ? 1 : 2]});
+    } else {
+      waiting.insert(waiting.end(), parts.begin(), parts.end());
+    }
+  }
+  return joined;
 }
 
 }  // namespace gpuadvise

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include "analyzer/ir/program.h"
 #include "analyzer/model/launch_config.h"
 #include "analyzer/model/source_facts.h"
@@ -33,7 +35,12 @@ LaunchConfig configOf(const LaunchSite& site, Evaluator& evaluate);
 /// variables whose default a flag may replace.
 std::vector<const Expr*> assumedLeaves(const std::vector<Value>& values);
 
+void forEachValue(LaunchSite& site, llvm::function_ref<void(Value&)> visitor);
+
 /// Puts values in place of nodes throughout a site.
-void substitute(LaunchSite& site, std::map<const Expr*, Value> replacements);
+void substitute(LaunchSite& site, Replacements replacements);
+
+/// What some values rest on at these bindings, without the arms of their choices that are not taken.
+Evidence evidenceAt(const std::vector<Value>& values, const Bindings& bindings);
 
 }  // namespace gpuadvise

@@ -5,7 +5,6 @@
 #include <llvm/Support/Regex.h>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "analyzer/launch/site_values.h"
@@ -253,40 +252,6 @@ std::optional<Bindings> awkwardStandIns(const ir::Program& program, const Launch
     if (guardsHold(site, trial)) awkward = std::move(trial);
   }
   return awkward == round ? std::nullopt : std::optional(std::move(awkward));
-}
-
-std::vector<BreakingSize> findBreakingSizes(const LaunchSite& site, const Bindings& round, const LaunchLimits& limits) {
-  std::vector<BreakingSize> found;
-  const auto search = [&](LaunchPart part, std::int64_t plausible) {
-    for (const Expr* leaf : assumedLeaves(valuesOf(site, part))) {
-      const bool isSetting = origin(*leaf).kind == SymbolKind::Fixed || origin(*leaf).op == Op::Select ||
-                             nameMatches(leaf->name, "block|thread|warp|grid|tile|smem|shmem|shared");
-      if (leaf->type.isReal || isSetting) continue;
-      Bindings trial = round;
-      const auto breaks = [&](std::int64_t size) {
-        trial[&origin(*leaf)] = size;
-        Evaluator evaluate(trial);
-        return llvm::any_of(whyItCannotStart(configOf(site, evaluate), limits), [&](const Violation& violation) {
-          return violation.part == part && violation.limit != Violation::Limit::Empty &&
-                 violation.limit != Violation::Limit::Cluster;
-        });
-      };
-      std::int64_t low = Evaluator::toInteger(Evaluator(round)(*leaf));
-      std::int64_t high = plausible;
-      if (low >= high || breaks(low) || !breaks(high)) continue;
-      while (high - low > 1) (breaks(std::midpoint(low, high)) ? high : low) = std::midpoint(low, high);
-      if (!breaks(high) || !guardsHold(site, trial)) continue;
-      found.push_back({part, leaf->name, high});
-      return;
-    }
-  };
-  for (int dimension = 1; dimension < 3; ++dimension) {
-    // Few images have a million rows, but batches and token counts get there.
-    search({Part::Grid, dimension}, Evaluator(round)(site.block[dimension]) == 1 ? 1 << 25 : 200000);
-  }
-  search({Part::Threads}, 1 << 16);
-  search({Part::SharedBytes}, 1 << 16);
-  return found;
 }
 
 }  // namespace gpuadvise

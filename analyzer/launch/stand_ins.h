@@ -17,7 +17,4 @@ bool guardsCanHold(const LaunchSite& site);
 /// The same with sizes that no block divides. Empty where no size is assumed.
 std::optional<Bindings> awkwardStandIns(const ir::Program& program, const LaunchSite& site, const Bindings& round);
 
-/// The plausible sizes from which the launch passes a limit, with its guards still true.
-std::vector<BreakingSize> findBreakingSizes(const LaunchSite& site, const Bindings& round, const LaunchLimits& limits);
-
 }  // namespace gpuadvise

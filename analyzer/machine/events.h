@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <span>
@@ -94,6 +95,15 @@ struct Access {
   bool isInPlace(int lane) const { return offsetOf(lane) >= lowest && offsetOf(lane) <= highest; }
 };
 
+/// An instruction that names the lanes which take part in it.
+struct Meeting {
+  int at = 0;
+  Mask mask = 0;
+  RegisterFile& registers;
+  /// The lanes that wait at the start of a basic block for which the test holds.
+  llvm::function_ref<Mask(llvm::function_ref<bool(int block)>)> waiting;
+};
+
 using Sources = std::array<const Register*, 3>;
 
 /// Subscribes to a run. The warps of a block may take turns, so what belongs to one warp goes in a PerWarp.
@@ -106,6 +116,8 @@ class Observer {
   virtual void beginWarp(const WarpState& /*warp*/) {}
   virtual void onAccess(const WarpState& /*warp*/, const Access& /*access*/) {}
   virtual void onBarrier(const WarpState& /*warp*/, int /*at*/, Mask /*mask*/) {}
+  virtual void onMeeting(const WarpState& /*warp*/, const Meeting& /*meeting*/) {}
+  virtual void onCopyGroup(const WarpState& /*warp*/, int /*at*/, Mask /*mask*/) {}
   virtual void onLoop(const WarpState& /*warp*/, int /*loop*/) {}
 
   /// Lanes for which data decides are in both masks.

@@ -8,18 +8,6 @@ namespace {
 using ir::Op;
 using ir::Word;
 
-int shuffleSource(Op step, int lane, Word distance, Word control, bool& inRange) {
-  const int segment = static_cast<int>(control >> 8 & 31);
-  const int by = static_cast<int>(distance & 31);
-  const int limit = (lane & segment) | (static_cast<int>(control & 31) & ~segment);
-  const int source = step == Op::Sub   ? lane - by
-                     : step == Op::Add ? lane + by
-                     : step == Op::Xor ? lane ^ by
-                                       : (lane & segment) | (by & ~segment);
-  inRange = step == Op::Sub ? source >= limit : source <= limit;
-  return inRange ? source : lane;
-}
-
 void shuffle(const ir::Instruction& instruction, RegisterFile& registers, Mask mask) {
   const Register& value = registers.read(instruction.sources[0], 0);
   const Register& distance = registers.read(instruction.sources[1], 1);
@@ -89,6 +77,18 @@ Register combine(const ir::Instruction& instruction, RegisterFile& registers, co
 }
 
 }  // namespace
+
+int shuffleSource(Op step, int lane, Word distance, Word control, bool& inRange) {
+  const int segment = static_cast<int>(control >> 8 & 31);
+  const int by = static_cast<int>(distance & 31);
+  const int limit = (lane & segment) | (static_cast<int>(control & 31) & ~segment);
+  const int source = step == Op::Sub   ? lane - by
+                     : step == Op::Add ? lane + by
+                     : step == Op::Xor ? lane ^ by
+                                       : (lane & segment) | (by & ~segment);
+  inRange = step == Op::Sub ? source >= limit : source <= limit;
+  return inRange ? source : lane;
+}
 
 void exchange(const ir::Instruction& instruction, RegisterFile& registers, const Party& party) {
   if (llvm::none_of(instruction.results, [&](int result) { return registers.follows(result); })) return;

@@ -13,6 +13,9 @@ struct Party {
   llvm::function_ref<Mask()> elsewhere;  // the others that have not exited
 };
 
+/// The lane whose value a shuffle gives to `lane`. It is that lane itself where the other is out of range.
+int shuffleSource(ir::Op step, int lane, ir::Word distance, ir::Word control, bool& inRange);
+
 /// Runs an instruction that crosses lanes.
 void exchange(const ir::Instruction& instruction, RegisterFile& registers, const Party& party);
 

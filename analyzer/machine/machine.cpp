@@ -84,6 +84,14 @@ Execution run(const Context& context, const RunOptions& options, const std::vect
   const ir::Program& program = context.program;
   const LaunchInput& input = context.input;
   const std::int64_t warpsInBlock = (static_cast<std::int64_t>(volume(input.block)) + kWarpSize - 1) / kWarpSize;
+  if (!options.blocks.empty()) {
+    Machine machine(context, options, observers);
+    machine.execution.throughShared = program.steersThroughShared;
+    for (int at = 0; at < std::ssize(options.blocks); ++at)
+      machine.runBlock({.index = options.blocks[at], .ordinal = at, .whole = true, .together = true},
+                       spreadSamples(warpsInBlock, warpsInBlock), 1);
+    return std::move(machine.execution);
+  }
   const std::int64_t cost = options.sample ? costOfWarp(context, options) : 0;
   std::int64_t warps = options.sample ? std::clamp<std::int64_t>(options.steps / cost, 1, kMostWarps)
                                       : static_cast<std::int64_t>(volume(input.grid)) * warpsInBlock;

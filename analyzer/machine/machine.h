@@ -14,6 +14,7 @@ struct RunOptions {
   bool sample = true;           // false: run every warp and iteration, whatever it costs
   /// Whether values pass through shared memory, which takes whole blocks. Empty: where the steps allow it.
   std::optional<bool> throughShared;
+  std::vector<Dim3> blocks;  // where there are any, these run whole, in place of a sample
 };
 
 /// Runs a sample of the launch's blocks, and tells the observers. The block must have from 1 to 1024 threads.

@@ -134,7 +134,13 @@ void Warp::runInstruction(int at, Mask mask) {
     state_.estimated |= guard.evidence.restsOn(Ground::Estimate);
     if (mask == 0) return;
   }
-  if (instruction.isAccess()) {
+  if (instruction.namesLanes() && unsure == 0) {
+    const auto waiting = [&](llvm::function_ref<bool(int)> counts) { return lanesWaiting(counts); };
+    audience_.tell(&Observer::onMeeting, state_, Meeting{at, mask, registers_, waiting});
+  }
+  if (instruction.groupsCopies()) {
+    audience_.tell(&Observer::onCopyGroup, state_, at, mask);
+  } else if (instruction.isAccess()) {
     state_.meetings += instruction.access.isMatrix() ? 1 : 0;
     memory_.run(at, mask, unsure == 0);
     state_.meetings += instruction.access.isMatrix() ? 1 : 0;

@@ -13,6 +13,7 @@ struct Watched {
   enum class Purpose : std::uint8_t {
     Report,
     OtherSizes,  // the same launch, with sizes that nothing divides
+    Witness,     // a few blocks, at values that the solver proposed
     OtherBlock,  // a candidate for advice, of which only `fault` is asked
   };
 
@@ -21,6 +22,7 @@ struct Watched {
   const TargetAnalysis& target;
   const KernelAnalysis& kernel;
   Purpose purpose = Purpose::Report;
+  std::optional<Place> focus;  // the byte that a witness is about
 };
 
 /// The part of a rule that looks at a run.

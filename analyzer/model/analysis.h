@@ -52,13 +52,6 @@ struct Run : LaunchConfig {
   }
 };
 
-/// The assumed size from which a launch passes a limit.
-struct BreakingSize {
-  LaunchPart part;
-  std::string name;
-  std::int64_t value = 0;
-};
-
 /// What each part of a launch rests on.
 struct LaunchEvidence {
   Evidence grid;
@@ -79,7 +72,6 @@ struct LaunchAnalysis {
   std::vector<std::string> assumed;
   Run run;                     // with round stand-ins
   std::optional<Run> awkward;  // with sizes that nothing divides, where any is assumed
-  std::vector<BreakingSize> breakingSizes;
   Occupancy occupancy;
   Tuning tuning;
   std::vector<Unchecked> unchecked;  // what was skipped outside the machine

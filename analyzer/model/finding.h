@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/model/access.h"
+#include "analyzer/model/witness.h"
 
 namespace gpuadvise {
 
@@ -57,6 +58,11 @@ struct Finding {
   std::optional<Fix> fix;
   std::optional<Access> access;  // the access that it is about
   std::vector<Finding> similar;  // the other lines with the same cause. They have no fix, and no list of their own
+  std::optional<Witness> witness;
+  std::vector<std::string> holdsFor;  // the sizes at which it cannot happen
+
+  /// Such a finding is shown as a part of its launch's `holds for` line.
+  bool isPresumption() const { return severity == Severity::Note && !holdsFor.empty(); }
 };
 
 }  // namespace gpuadvise

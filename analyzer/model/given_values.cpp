@@ -35,13 +35,37 @@ Dim3 parseSize(std::string_view text, std::string_view what) {
   return size;
 }
 
+void assume(const std::string& name, std::string_view text, std::string_view what, Overrides& overrides) {
+  overrides.values.erase(name);
+  overrides.ranges.erase(name);
+  if (!llvm::StringRef(text).contains("..")) {
+    overrides.values[name] = parseInteger(text, what);
+    return;
+  }
+  const auto [least, most] = llvm::StringRef(text).split("..");
+  const ValueRange range{parseInteger(least, what), parseInteger(most, what)};
+  if (range.least > range.most) throw Error(fmt::format("{} takes a range from low to high, not '{}'", what, text));
+  overrides.ranges[name] = range;
+}
+
 void parseAssumptions(std::string_view list, Overrides& overrides) {
   for (const llvm::StringRef item : llvm::split(list, ',')) {
     const auto [name, value] = item.split('=');
     if (name.trim().empty() || value.empty())
       throw Error(fmt::format("--assume takes NAME=VALUE, not '{}'", item.str()));
-    overrides.values[name.trim().str()] = parseInteger(value, "--assume " + name.trim().str());
+    assume(name.trim().str(), value, "--assume " + name.trim().str(), overrides);
   }
+}
+
+void Overrides::fillFrom(const Overrides& weaker) {
+  for (const auto& entry : weaker.values) {
+    if (!ranges.contains(entry.first)) values.insert(entry);
+  }
+  for (const auto& entry : weaker.ranges) {
+    if (!values.contains(entry.first)) ranges.insert(entry);
+  }
+  if (!block) block = weaker.block;
+  if (!grid) grid = weaker.grid;
 }
 
 }  // namespace gpuadvise

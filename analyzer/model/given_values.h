@@ -17,4 +17,7 @@ Dim3 parseSize(std::string_view text, std::string_view what);
 /// Reads "NAME=VALUE[,NAME=VALUE]" into `overrides`.
 void parseAssumptions(std::string_view list, Overrides& overrides);
 
+/// Takes a number, or a range such as `1..1e10`.
+void assume(const std::string& name, std::string_view text, std::string_view what, Overrides& overrides);
+
 }  // namespace gpuadvise

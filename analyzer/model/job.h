@@ -46,11 +46,21 @@ struct ObservedLaunch {
   std::int64_t dynamicSharedBytes = 0;
 };
 
+/// Every value in it must work.
+struct ValueRange {
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+};
+
 /// What the user says about launches, on the command line or in a comment above a kernel.
 struct Overrides {
   std::optional<Dim3> block;
   std::optional<Dim3> grid;
   std::map<std::string, std::int64_t> values;
+  std::map<std::string, ValueRange> ranges;
+
+  /// Takes what `weaker` says of anything that this is silent on.
+  void fillFrom(const Overrides& weaker);
 };
 
 struct Thresholds {

@@ -38,10 +38,16 @@ void describe(Fields& field, ObservedLaunch& launch) {
   field("dynamic_shared_bytes", launch.dynamicSharedBytes);
 }
 
+void describe(Fields& field, ValueRange& range) {
+  field("least", range.least);
+  field("most", range.most);
+}
+
 void describe(Fields& field, Overrides& overrides) {
   field("block", overrides.block);
   field("grid", overrides.grid);
   field("values", overrides.values);
+  field("ranges", overrides.ranges);
 }
 
 void describe(Fields& field, Thresholds& thresholds) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/model/access.h"
+#include "analyzer/model/host_trace.h"
 #include "analyzer/model/renumbering.h"
 #include "analyzer/model/unchecked.h"
 #include "analyzer/model/value.h"
@@ -30,7 +31,10 @@ struct Field {
   int bytes = 0;
   FieldKind kind = FieldKind::Integer;
   bool isSigned = false;
-  Value value;  // null where the host does not give it
+  Value value;                    // null where the host does not give it
+  std::int64_t elementBytes = 0;  // of what a pointer points to; 0 for `void`
+  bool pointsToConst = false;
+  bool isRestrict = false;
 };
 using Fields = std::vector<Field>;
 
@@ -172,6 +176,18 @@ struct StreamInScope {
   bool synchronised = false;  // it is known to be a blocking stream, which waits for the default one
 };
 
+/// A value that the user says must work throughout a range. The guards hold what of it fits its type.
+struct GivenRange {
+  std::string name;
+  Value value;
+  std::int64_t most = 0;
+};
+
+struct StepPlace {
+  std::size_t trace = 0;
+  std::size_t step = 0;
+};
+
 /// One way in which the host reaches a launch. Sites without a place in the source have an empty `code`.
 struct LaunchSite {
   std::string kernel;  // KernelFacts::mangledName
@@ -187,11 +203,13 @@ struct LaunchSite {
   std::map<std::int64_t, Value> bufferBytes;  // by object number, for the allocations that it is handed
   bool insideLoop = false;
   double repeats = 1;        // by the loops around it; one of unknown length counts as long
-  bool cooperative = false;  // these three are as in LaunchConfig
+  bool cooperative = false;  // these two are as in LaunchConfig
   Dim3 cluster{1, 1, 1};
-  std::optional<std::int64_t> optedInBytes;
+  Value optedInBytes;  // null or negative where there is no opt-in
+  std::vector<GivenRange> givenRanges;
   std::optional<StreamInScope> ignoredStream;
   std::vector<PageableCopy> copies;  // in the same function
+  std::optional<StepPlace> step;     // in SourceFacts::traces
 };
 
 /// cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize.
@@ -224,6 +242,13 @@ struct MissedLaunch {
   auto operator<=>(const MissedLaunch&) const = default;
 };
 
+/// An `#if` that asks for a new card, and so fails in the host's pass.
+struct ArchitectureTest {
+  Range condition;
+  Range section;
+  std::string hostFunction;  // empty unless it lies in a function for the host alone
+};
+
 struct SourceFacts {
   std::vector<KernelFacts> kernels;
   std::vector<SkippedTemplate> skippedTemplates;
@@ -235,6 +260,8 @@ struct SourceFacts {
   std::vector<SharedOptIn> optIns;
   std::vector<LoopAllocation> loopAllocations;
   std::vector<HostOverflow> hostOverflows;
+  std::vector<HostTrace> traces;
+  std::vector<ArchitectureTest> architectureTests;
   std::vector<Renumbering> renumberings;
 };
 

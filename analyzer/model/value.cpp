@@ -22,6 +22,13 @@ Number fit(Number number, NumberType type) {
   return fromBits(Evaluator::toInteger(number), type);
 }
 
+std::uint64_t highHalf(Number left, Number right, int bits) {
+  __extension__ using Wide = __int128;
+  Wide product = 0;
+  __builtin_mul_overflow(static_cast<Wide>(left), static_cast<Wide>(right), &product);
+  return static_cast<std::uint64_t>(product >> bits);
+}
+
 Number applyToIntegers(Op op, NumberType type, Number left, Number right) {
   const std::uint64_t a = Evaluator::toInteger(left);
   const std::uint64_t b = Evaluator::toInteger(right);
@@ -29,6 +36,7 @@ Number applyToIntegers(Op op, NumberType type, Number left, Number right) {
     case Op::Add: return fromBits(a + b, type);
     case Op::Sub: return fromBits(a - b, type);
     case Op::Mul: return fromBits(a * b, type);
+    case Op::MulHigh: return fromBits(highHalf(left, right, type.bits), type);
     case Op::Div: return right == 0 ? 0 : fit((left - std::fmod(left, right)) / right, type);
     case Op::Rem: return right == 0 ? 0 : std::fmod(left, right);
     case Op::Shl: return fromBits(a << (b & 63), type);
@@ -159,6 +167,19 @@ const Expr& origin(const Expr& value) {
   return *node;
 }
 
+bool isAlike(const Value& first, const Value& second, int depth) {
+  constexpr int kDeepestComparison = 12;
+  if (first == second) return true;
+  if (!first || !second || depth > kDeepestComparison) return false;
+  const Expr& a = origin(*first);
+  const Expr& b = origin(*second);
+  if (first->known && second->known) return first->known == second->known || first->type.isReal;
+  if (a.op != b.op || a.operands.size() != b.operands.size()) return false;
+  if (a.op == Op::Symbol) return a.kind == b.kind && a.number == b.number && a.name == b.name;
+  return std::ranges::equal(a.operands, b.operands,
+                            [&](const Value& x, const Value& y) { return isAlike(x, y, depth + 1); });
+}
+
 void visit(const Value& value, const std::function<bool(const Expr&)>& visitor) {
   std::set<const Expr*> seen;
   std::vector<const Expr*> waiting{value.get()};
@@ -168,6 +189,17 @@ void visit(const Value& value, const std::function<bool(const Expr&)>& visitor) 
     if (node == nullptr || !seen.insert(node).second || !visitor(*node)) continue;
     for (std::size_t at = node->operands.size(); at-- > 0;) waiting.push_back(node->operands[at].get());
   }
+}
+
+Value replaced(const Value& value, Replacements& replacements) {
+  if (!value) return value;
+  if (const auto found = replacements.find(value.get()); found != replacements.end()) return found->second;
+  std::vector<Value> operands;
+  operands.reserve(value->operands.size());
+  for (const Value& operand : value->operands) operands.push_back(replaced(operand, replacements));
+  if (operands == value->operands) return replacements[value.get()] = value;
+  if (value->op == Op::Named) return replacements[value.get()] = makeNamed(value->name, value->range, operands[0]);
+  return replacements[value.get()] = makeOp(value->op, value->type, operands, value->range);
 }
 
 Number Evaluator::operator()(const Expr& node) {

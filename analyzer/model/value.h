@@ -42,7 +42,7 @@ constexpr std::int64_t objectAt(std::int64_t address) {
 // clang-format off
 enum class Op {
   Constant, Symbol, Named, Convert, Select,
-  Add, Sub, Mul, Div, Rem, Shl, Shr, And, Or, Xor, Min, Max, Pow,
+  Add, Sub, Mul, MulHigh, Div, Rem, Shl, Shr, And, Or, Xor, Min, Max, Pow,
   Less, LessEqual, Equal, NotEqual,
   Ceil, Floor, Round, Sqrt, Log2,
 };
@@ -54,6 +54,7 @@ enum class SymbolKind {
   Fixed,    // `number`, unless a guard needs another: flags, error codes, argc
   Real,     // unknown to the kernel
   Pointer,  // `number`: the aligned start of a buffer of its own
+  Index,    // not the host's: a thread, an iteration, or what a kernel reads
 };
 
 /// Where a Symbol's value comes from at run time.
@@ -74,7 +75,7 @@ struct Expr {
   SymbolKind kind = SymbolKind::Size;
   Provenance provenance = Provenance::Unknown;
   std::string name;  // of a Symbol, a Named variable, or the macro that spells a Constant
-  Range range;       // where it is set or spelled; empty for most operators
+  Range range;  // where it is set or spelled. Of the operators: divisions, what may overflow, and implicit narrowing
 
   std::optional<Number> known;  // set where no Symbol decides it
   Evidence evidence;            // assumed exactly where it is not known
@@ -100,8 +101,17 @@ Evidence evidenceOf(std::span<const Value> values);
 /// The node under any names and conversions.
 const Expr& origin(const Expr& value);
 
+/// Whether two values are bound to be equal. Known reals, and symbols of one name, count as equal.
+bool isAlike(const Value& first, const Value& second, int depth = 0);
+
 /// Calls `visitor` once for each distinct node, parents first. It returns whether to go on into the operands.
 void visit(const Value& value, const std::function<bool(const Expr&)>& visitor);
+
+using Replacements = std::map<const Expr*, Value>;
+
+/// A value with some nodes exchanged. `replacements` learns the nodes on the way, so the values that it is used on must
+/// outlive it.
+Value replaced(const Value& value, Replacements& replacements);
 
 /// Values put in place of nodes: stand-ins, what the user gave, or another block size.
 using Bindings = std::map<const Expr*, Number>;

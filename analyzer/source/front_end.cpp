@@ -11,6 +11,7 @@
 #include "analyzer/source/dialect/line_directives.h"
 #include "analyzer/source/dialect/nvcc_switches.h"
 #include "analyzer/source/dialect/precompiled.h"
+#include "analyzer/source/host/architecture_tests.h"
 #include "analyzer/source/host/interpreter.h"
 #include "analyzer/source/instantiations.h"
 #include "analyzer/source/ptx_backend.h"
@@ -28,32 +29,9 @@ constexpr int kMostParses = 3;
 /// What one parse gave.
 struct Parse {
   SourceFacts facts;
-  std::vector<SourceRange> deviceOnly;  // conditional sections that test __CUDA_ARCH__
+  ArchitectureSections sections;
   bool hostCodeDiffers = false;
   bool dependsOnTarget = false;
-};
-
-class ArchitectureTests : public PPCallbacks {
- public:
-  ArchitectureTests(const SourceManager& sources, Parse& parse) : sources_(sources), parse_(parse) {}
-
-  void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind kind, FileID /*previous*/,
-                        SourceLocation /*place*/) override {
-    if (reason != LexedFileChangeReason::EnterFile || kind != SrcMgr::C_User || !sources_.getFileEntryRefForID(file))
-      return;
-    parse_.dependsOnTarget |= sources_.getBufferData(file).contains("__CUDA_ARCH");
-  }
-
-  void Endif(SourceLocation end, SourceLocation start) override {
-    if (sources_.isInSystemHeader(start)) return;
-    const llvm::StringRef line =
-        llvm::StringRef(sources_.getCharacterData(start)).take_until([](char c) { return c == '\n'; });
-    if (line.contains("__CUDA_ARCH__")) parse_.deviceOnly.emplace_back(start, end);
-  }
-
- private:
-  const SourceManager& sources_;
-  Parse& parse_;
 };
 
 class FactCollector : public ASTConsumer {
@@ -74,15 +52,10 @@ class FactCollector : public ASTConsumer {
     parse_.facts.renumberings = findRenumberings(unit);
     HostInterpreter host(unit, graph, request_.card, *findArchitecture(request_.arch), parse_.facts);
     host.run();
-    const SourceManager& sources = context.getSourceManager();
-    parse_.dependsOnTarget |= host.askedAboutCard();
-    for (const SourceRange used : host.codeUsed()) {
-      const SourceRange place = sources.getExpansionRange(used).getAsRange();
-      parse_.hostCodeDiffers |= llvm::any_of(parse_.deviceOnly, [&](SourceRange section) {
-        return sources.getFileID(section.getBegin()) == sources.getFileID(place.getBegin()) &&
-               section.getBegin() < place.getEnd() && place.getBegin() < section.getEnd();
-      });
-    }
+    parse_.facts.architectureTests = parse_.sections.describe(unit, graph);
+    parse_.dependsOnTarget = parse_.sections.isNamed || host.askedAboutCard();
+    parse_.hostCodeDiffers =
+        llvm::any_of(host.codeUsed(), [&](SourceRange used) { return parse_.sections.overlaps(unit.sources(), used); });
   }
 
  private:
@@ -92,7 +65,7 @@ class FactCollector : public ASTConsumer {
 };
 
 std::unique_ptr<ASTConsumer> makeCollector(CompilerInstance& instance, const SourceRequest& request, Parse& parse) {
-  instance.getPreprocessor().addPPCallbacks(std::make_unique<ArchitectureTests>(instance.getSourceManager(), parse));
+  instance.getPreprocessor().addPPCallbacks(watchArchitectureTests(instance, parse.sections));
   return std::make_unique<FactCollector>(request, parse);
 }
 

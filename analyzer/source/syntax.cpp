@@ -169,7 +169,9 @@ void Unit::addFields(QualType type, const std::string& name, std::int64_t offset
                            : type->isBooleanType() || type->isEnumeralType() ? FieldKind::Flag
                            : type->isIntegerType()                           ? FieldKind::Integer
                                                                              : FieldKind::Pointer;
-    out.push_back({name, static_cast<int>(offset), static_cast<int>(bytes), kind, number->isSigned});
+    out.push_back({name, static_cast<int>(offset), static_cast<int>(bytes), kind, number->isSigned, nullptr,
+                   type->isPointerType() ? sizeOf(type->getPointeeType()) : 0,
+                   type->isPointerType() && type->getPointeeType().isConstQualified(), type.isRestrictQualified()});
   } else if (const ConstantArrayType* array = context_.getAsConstantArrayType(type)) {
     const QualType element = array->getElementType();
     for (std::int64_t at = 0; array->getZExtSize() <= kMostElements && std::cmp_less(at, array->getZExtSize()); ++at) {
@@ -216,6 +218,11 @@ void walk(const Stmt* root, llvm::function_ref<bool(const Stmt&)> visitor) {
 
 llvm::StringRef identifierOf(const NamedDecl* declaration) {
   return declaration != nullptr && declaration->getIdentifier() != nullptr ? declaration->getName() : "";
+}
+
+const clang::Expr& pointeeOf(const clang::Expr& pointer) {
+  const auto* address = dyn_cast<UnaryOperator>(pointer.IgnoreParenCasts());
+  return address != nullptr && address->getOpcode() == UO_AddrOf ? *address->getSubExpr() : *pointer.IgnoreParenCasts();
 }
 
 llvm::StringRef topNamespaceOf(const Decl& declaration) {

@@ -66,6 +66,9 @@ void walk(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&)> 
 /// The plain identifier of a declaration; empty for null, an operator or a constructor.
 llvm::StringRef identifierOf(const clang::NamedDecl* declaration);
 
+/// What a pointer argument such as `(void**)&data` points to.
+const clang::Expr& pointeeOf(const clang::Expr& pointer);
+
 /// The outermost namespace around a declaration; empty at file scope.
 llvm::StringRef topNamespaceOf(const clang::Decl& declaration);
 

@@ -30,8 +30,12 @@ bool isSelected(const std::string& glob, const KernelAnalysis& kernel) {
 
 class FileAnalyzer {
  public:
-  FileAnalyzer(const Job& job, std::span<const WatcherFactory> watchers)
-      : job_(job), watchers_(watchers), toolkit_(findToolkit(job.toolkitRoot)), files_(toolkit_, job) {}
+  FileAnalyzer(const Job& job, std::span<const WatcherFactory> watchers, KernelVisitor visitor)
+      : job_(job),
+        watchers_(watchers),
+        visitor_(visitor),
+        toolkit_(findToolkit(job.toolkitRoot)),
+        files_(toolkit_, job) {}
 
   FileAnalysis run() {
     analysis_.file.path = job_.path;
@@ -42,14 +46,14 @@ class FileAnalyzer {
       const Card* card = wanted.card.empty() ? &defaultCard(*architecture) : findCard(wanted.card);
       if (card == nullptr) throw Error("unknown card '" + wanted.card + "'");
       const CompiledTarget compiled = compiler.compile(wanted.arch, *card);
+      analysis_.dependencies.read.insert(job_.path);
+      for (const std::string& path : analysis_.dependencies.read) {
+        if (files_.contains(path)) analysis_.userFiles.insert(absolutePath(path));
+      }
       analyzeKernels(compiled, analysis_.targets.emplace_back(TargetAnalysis{
                                    wanted.arch, architecture, card, job_.thresholds, compiled.source, watchers_}));
       analysis_.file.skippedTemplates = compiled.source->skippedTemplates;
       noteUnknownKernels(*compiled.source);
-    }
-    analysis_.dependencies.read.insert(job_.path);
-    for (const std::string& path : analysis_.dependencies.read) {
-      if (files_.contains(path)) analysis_.userFiles.insert(absolutePath(path));
     }
     llvm::copy_if(analysis_.userFiles, std::back_inserter(analysis_.file.headers),
                   [&](const std::string& path) { return path != job_.path; });
@@ -75,11 +79,8 @@ class FileAnalyzer {
       const std::string* overlaid = findIn(job_.overlay, place.file);
       text->second = overlaid != nullptr ? *overlaid : readFileIfPresent(place.file).value_or("");
     }
-    Overrides commented =
-        overridesAbove(place.file, text->second, kernel.facts->firstLine > 0 ? kernel.facts->firstLine : place.line);
-    merged.values.merge(commented.values);
-    if (!merged.block) merged.block = commented.block;
-    if (!merged.grid) merged.grid = commented.grid;
+    merged.fillFrom(
+        overridesAbove(place.file, text->second, kernel.facts->firstLine > 0 ? kernel.facts->firstLine : place.line));
     return merged;
   }
 
@@ -90,6 +91,7 @@ class FileAnalyzer {
     std::map<std::string, std::vector<const LaunchSite*>> sites;
     for (const LaunchSite& site : compiled.source->launches) sites[site.kernel].push_back(&site);
     KernelMatcher matcher(compiled.source->kernels);
+    std::vector<std::pair<KernelAnalysis, const ir::Function*>> kernels;
     for (const ir::Function& function : module.functions) {
       if (!function.isKernel) continue;
       const KernelFacts* facts = matcher.match(module, function);
@@ -101,25 +103,28 @@ class FileAnalyzer {
           .facts = facts != nullptr ? facts : &kNoFacts,
           .codeEvidence = groundIf(!compiled.nvccCode, Ground::Estimate)};
       kernel.nameRange.begin.column = std::max(kernel.nameRange.begin.column, 1);
-      if (!isSelected(job_.kernelGlob, kernel)) continue;
+      if (isSelected(job_.kernelGlob, kernel)) kernels.emplace_back(std::move(kernel), &function);
+    }
+    std::ranges::sort(kernels, {}, [](const auto& entry) {
+      return std::tie(entry.first.library, entry.first.nameRange.begin, entry.first.name, entry.first.mangledName);
+    });
+    for (auto& [kernel, function] : kernels) {
       places.settleFor(*kernel.facts);
-      const ir::Program program = ir::buildProgram(module, function);
-      const auto assembled = compiled.resources.find(function.name);
+      const ir::Program program = ir::buildProgram(module, *function);
+      const auto assembled = compiled.resources.find(function->name);
       kernel.resources =
           assembled != compiled.resources.end() ? assembled->second : estimateResources(program, *target.architecture);
       kernel.resources.registers = std::min(kernel.resources.registers, target.architecture->registersPerThread);
       kernel.code = describeCode(program);
       analyzeLaunches(program, target, job_, overridesFor(kernel), sites[kernel.facts->mangledName], kernel);
+      visitor_(analysis_, kernel, program);
       target.kernels.push_back(std::move(kernel));
     }
-    const auto place = [](const KernelAnalysis& kernel) {
-      return std::tie(kernel.library, kernel.nameRange.begin, kernel.name, kernel.mangledName);
-    };
-    std::ranges::sort(target.kernels, {}, place);
   }
 
   const Job& job_;
   std::span<const WatcherFactory> watchers_;
+  KernelVisitor visitor_;
   Toolkit toolkit_;
   UserFiles files_;
   FileAnalysis analysis_;
@@ -128,8 +133,8 @@ class FileAnalyzer {
 
 }  // namespace
 
-FileAnalysis analyzeFile(const Job& job, std::span<const WatcherFactory> watchers) {
-  return FileAnalyzer(job, watchers).run();
+FileAnalysis analyzeFile(const Job& job, std::span<const WatcherFactory> watchers, KernelVisitor visitor) {
+  return FileAnalyzer(job, watchers, visitor).run();
 }
 
 }  // namespace gpuadvise

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "analyzer/launch/binding.h"
 #include "analyzer/model/similar_findings.h"
 #include "driver/file/analyze_file.h"
+#include "driver/file/execution.h"
 #include "report/kernel_report.h"
 #include "rules/reporting.h"
 #include "support/error.h"
@@ -38,6 +40,8 @@ std::vector<Unchecked> runChecks(rules::Check Rule::* stage, Subject subject, co
     std::vector<Unchecked> unchecked;
     subject.unchecked = &unchecked;
     if (rule->*stage != nullptr) (rule->*stage)(subject, found);
+    if (subject.sizes != nullptr && subject.sizes->startCheck())
+      rules::leaveUnchecked(subject, "other sizes could not be decided");
     for (Finding& finding : found) {
       complete(finding, *rule, subject);
       putWorstFirst(finding);
@@ -55,13 +59,24 @@ std::vector<Unchecked> runChecks(rules::Check Rule::* stage, Subject subject, co
   return all;
 }
 
-void checkKernel(const Subject& subject, const FileAnalysis& analysis, KernelReport& kernel,
-                 std::vector<Finding>& out) {
-  const std::vector<Unchecked> ofKernel = runChecks(&Rule::onKernel, subject, analysis, out);
-  for (const auto [launch, reported] : llvm::zip_equal(subject.kernel->launches, kernel.launches)) {
+void checkKernel(const Job& job, const FileAnalysis& analysis, const KernelAnalysis& kernel, const ir::Program& program,
+                 solver::Solver& solver, Report& report) {
+  const TargetAnalysis& target = analysis.targets.back();
+  KernelReport& result = report.kernels.emplace_back(reportKernel(job.path, target, kernel));
+  if (kernel.library) return;
+  const std::vector<Unchecked> ofKernel = runChecks(&Rule::onKernel, {target, &kernel}, analysis, report.findings);
+  const LaunchLimits limits(*target.architecture, kernel.resources, kernel.code.maxThreads);
+  for (const auto [launch, reported] : llvm::zip_equal(kernel.launches, result.launches)) {
+    const machine::LaunchInput input = bindLaunch(program, *target.source, *launch.site, launch.run.bindings);
+    const machine::AddressSpace addresses(program, input);
+    solver::SizeSearch sizes(solver, program, addresses, launch, limits, [&](const solver::Trial& trial) {
+      return runTrial(program, target, kernel, *launch.site, trial, job.limits.steps);
+    });
+    std::vector<Presumption> presumed;
     llvm::append_range(reported.unchecked, ofKernel);
-    llvm::append_range(reported.unchecked,
-                       runChecks(&Rule::onLaunch, {subject.target, subject.kernel, &launch}, analysis, out));
+    llvm::append_range(reported.unchecked, runChecks(&Rule::onLaunch, {target, &kernel, &launch, &sizes, &presumed},
+                                                     analysis, report.findings));
+    reported.holdsFor = asConditions(presumed);
   }
 }
 
@@ -77,7 +92,7 @@ void noteOtherKernel(Finding& kept, const std::optional<std::string>& kernel) {
 
 /// Lower is more important. A fault with no price, such as a race, goes before one that only costs time.
 auto importance(const Finding& finding) {
-  return std::tuple(-static_cast<int>(finding.severity),
+  return std::tuple(-static_cast<int>(finding.severity), finding.isPresumption(),
                     finding.worth.has_value() == (finding.severity != Severity::Note),
                     finding.worth ? -finding.worth->microsecondsSaved : 0);
 }
@@ -86,18 +101,19 @@ auto importance(const Finding& finding) {
 
 CheckedFile checkFile(const Job& job) {
   FileAnalysis analysis;
+  Report report;
+  solver::Solver solver;
   try {
-    analysis = analyzeFile(job, rules::allWatchers());
+    analysis = analyzeFile(job, rules::allWatchers(),
+                           [&](const FileAnalysis& file, const KernelAnalysis& kernel, const ir::Program& program) {
+                             checkKernel(job, file, kernel, program, solver, report);
+                           });
   } catch (const Error& error) {
     return {{.files = {{job.path, FileStatus::Failed, error.what()}}}};
   }
-  Report report{.files = {analysis.file}};
+  report.files = {analysis.file};
   for (const TargetAnalysis& target : analysis.targets) {
     if (job.kernelGlob.empty()) runChecks(&Rule::onFile, {target}, analysis, report.findings);
-    for (const KernelAnalysis& kernel : target.kernels) {
-      report.kernels.push_back(reportKernel(job.path, target, kernel));
-      if (!kernel.library) checkKernel({target, &kernel}, analysis, report.kernels.back(), report.findings);
-    }
   }
   mergeAndRank(report.findings);
   return {std::move(report), std::move(analysis.dependencies)};

@@ -3,16 +3,14 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
-#include "analyzer/cost/profiler.h"
-#include "analyzer/cost/statements.h"
 #include "analyzer/launch/binding.h"
 #include "analyzer/launch/completion.h"
 #include "analyzer/launch/launch_evidence.h"
+#include "analyzer/launch/opt_ins.h"
 #include "analyzer/launch/site_values.h"
 #include "analyzer/launch/stand_ins.h"
-#include "analyzer/machine/watcher.h"
-#include "analyzer/matching/access_sites.h"
 #include "analyzer/model/kernel_name.h"
+#include "driver/file/execution.h"
 #include "tuning/launch/tune.h"
 
 namespace gpuadvise {
@@ -74,7 +72,7 @@ class LaunchAnalyzer {
 
   void add(LaunchSite site, const Overrides& overrides) {
     completeSite(program_, *target_.source, site);
-    site.optedInBytes = optedInBytes(site);
+    site.optedInBytes = optedInBytes(*target_.source, site, target_.architecture->sharedBytesPerBlock);
     if (site.code.range.endLine > 0) site.cluster = kernel_.facts->cluster;
     const std::set<std::string> given = applyOverrides(overrides, Ground::User, site);
     if (llvm::any_of(site.guards, [](const Value& guard) { return guard->known == 0; })) return;
@@ -112,16 +110,6 @@ class LaunchAnalyzer {
     analyze(std::move(site), given, bindings);
   }
 
-  std::optional<std::int64_t> optedInBytes(const LaunchSite& site) const {
-    std::optional<std::int64_t> most;
-    for (const SharedOptIn& optIn : target_.source->optIns) {
-      if (!optIn.kernel.empty() && optIn.kernel != site.kernel) continue;
-      most = std::max(most.value_or(0),
-                      Evaluator::toInteger(optIn.bytes->known.value_or(target_.architecture->sharedBytesPerBlock)));
-    }
-    return most;
-  }
-
   /// Empty for a launch that can be run.
   std::string whyNotRun(const Run& shape) const {
     const auto stopsMachine = [](const Violation& violation) {
@@ -140,16 +128,11 @@ class LaunchAnalyzer {
     Run result{input, bindings, namedValues(values, bindings, given)};
     result.executed = whyNotRun(result).empty();
     if (!result.executed) return result;
-    const machine::Context context(program_, input);
     const machine::RunOptions options{.steps = job_.limits.steps / (isMain && !kernel_.library ? 1 : 4),
                                       .together = !kernel_.library};
     using Purpose = machine::Watched::Purpose;
-    const machine::Watchers watchers(
-        {context, options, target_, kernel_, isMain ? Purpose::Report : Purpose::OtherSizes});
-    result.profile = cost::profile(context, options, watchers.observers());
-    result.profile.statements = cost::summariseStatements(program_, result.profile);
-    result.sites = groupIntoSites(result, site, *kernel_.facts);
-    watchers.finish(result);
+    execute({{program_, input}, options, target_, kernel_, isMain ? Purpose::Report : Purpose::OtherSizes}, site,
+            result);
     return result;
   }
 
@@ -179,7 +162,6 @@ class LaunchAnalyzer {
     launch.violations = whyItCannotStart(launch.run, limits_);
     if (!launch.run.executed)
       launch.unchecked.push_back({kEveryCheck, whyNotRun(launch.run) + ", so only its limits were checked"});
-    if (launch.inSource) launch.breakingSizes = findBreakingSizes(site, round, limits_);
     if (const std::optional<Bindings> awkward =
             kernel_.library ? std::nullopt : awkwardStandIns(program_, site, round)) {
       launch.awkward = run(site, *awkward, values, given, false);

@@ -152,7 +152,7 @@ class ConfigReader {
   void readAssumptions(const YamlNode& node) {
     for (const YamlNode& member : members(node)) {
       line_ = member.line;
-      config_.overrides.values[member.key] = parseInteger(scalar(member), fmt::format("'{}'", member.key));
+      assume(member.key, scalar(member), fmt::format("'{}'", member.key), config_.overrides);
     }
   }
 

@@ -150,7 +150,7 @@ Task Project::planAlone(const std::string& path) {
               .limits = options_.limits,
               .toolkitRoot = toolkit_.root,
               .cacheDir = cacheDirectory(options_)};
-  task.job.overrides.values.insert(config.overrides.values.begin(), config.overrides.values.end());
+  task.job.overrides.fillFrom(config.overrides);
   for (const std::string& name : config.instantiations) {
     if (!llvm::is_contained(task.job.instantiations, name)) task.job.instantiations.push_back(name);
   }

@@ -14,7 +14,8 @@ bool looksTheSame(const Variant& a, const Variant& b) {
     return std::tuple(std::string_view(variant.kernel->name), variant.kernel->resources.registers, launch.grid,
                       launch.block, launch.dynamicSharedBytes, launch.assumed.size(), microsecondsOf(launch));
   };
-  return figures(a) == figures(b) && a.launch->unchecked == b.launch->unchecked;
+  return figures(a) == figures(b) && a.launch->unchecked == b.launch->unchecked &&
+         a.launch->holdsFor == b.launch->holdsFor;
 }
 
 }  // namespace

@@ -174,7 +174,8 @@ std::vector<Fact> factsOf(const Variant& variant, const View& view) {
                              {"time", launch.prediction ? timeText(*launch.prediction) : ""},
                              {"launch", adviceText(launch)},
                              {"given", valuesText(launch, Certainty::Given)},
-                             {"assumed", valuesText(launch, Certainty::Assumed)}};
+                             {"assumed", valuesText(launch, Certainty::Assumed)},
+                             {"holds for", fmt::to_string(fmt::join(launch.holdsFor, ", "))}};
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
   std::ranges::move(uncheckedFacts(launch, view), std::back_inserter(facts));
   return facts;

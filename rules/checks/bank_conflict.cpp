@@ -147,6 +147,6 @@ void run(const float* in, float* out) { transpose<<<dim3(128, 128), dim3(32, 32)
 )",
              .fixable = true},
     .onLaunch = check,
-    .watcher = watchWith<CureFinder>};
+    .watchers = {watchWith<CureFinder>}};
 
 }  // namespace gpuadvise::rules

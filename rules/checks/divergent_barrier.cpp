@@ -1,4 +1,4 @@
-#include "rules/reporting.h"
+#include "rules/sizes/witnesses.h"
 #include "rules/watch/sights.h"
 #include "rules/watch/watching.h"
 
@@ -106,26 +106,46 @@ BarrierVisits observe(const GuardedBarrier& guarded, const Run& run) {
 
 bool diverges(const BarrierVisits& seen) { return seen.missedBySome || seen.unevenCounts; }
 
+void addCause(Finding& finding, const GuardedBarrier& guarded) {
+  finding.notes.push_back(
+      {fmt::format("'{}' differs between them", guarded.condition.text), guarded.condition.range.begin});
+  finding.help = "move the barrier out of the condition, so that every thread reaches it equally often";
+}
+
+bool checkPartialBlocks(const Subject& subject, const GuardedBarrier& guarded, Findings& findings) {
+  for (const auto& [proposal, run] : subject.sizes->partialBlocks()) {
+    if (!diverges(observe(guarded, run))) continue;
+    FaultAtSizes fault(subject, proposal);
+    fault.contradicts = fault.needsWholeBlocks(subject);
+    Finding& finding = report(subject, findings, Claim::Fault, fault, guarded.barrier.range,
+                              "only some threads of a block reach this barrier" + fault.when());
+    finding.label = "with " + witnessText(fault.witness);
+    addCause(finding, guarded);
+    return true;
+  }
+  return false;
+}
+
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   std::set<Range> conditions;
   for (const GuardedBarrier& guarded : subject.kernel->facts->barriers) {
     const BarrierVisits seen = observe(guarded, launch.run);
-    const bool atSomeSizes = !diverges(seen) && launch.awkward && diverges(observe(guarded, *launch.awkward));
-    if ((!diverges(seen) && !seen.dependsOnData && !atSomeSizes) || !conditions.insert(guarded.condition.range).second)
+    if (conditions.contains(guarded.condition.range)) continue;
+    if (!diverges(seen) && !seen.dependsOnData) {
+      if (checkPartialBlocks(subject, guarded, findings)) conditions.insert(guarded.condition.range);
       continue;
+    }
+    conditions.insert(guarded.condition.range);
     // Threads that leave the kernel instead of waiting elsewhere may do no harm.
     const Evidence evidence = runEvidence(subject) | groundIf(!seen.othersWaitLater, Ground::Condition);
     const std::optional<Severity> severity =
         judge(subject, Claim::Fault, evidence, "some threads miss a barrier", guarded.barrier.range.begin);
     if (!severity) continue;
-    Finding& finding = report(findings, *severity, guarded.barrier.range,
-                              fmt::format("{} threads of a block reach this barrier",
-                                          diverges(seen) || atSomeSizes ? "only some" : "data decides which"));
-    if (atSomeSizes) finding.message += fmt::format(" when {} does not fill the last block", awkwardNames(launch));
-    finding.notes.push_back(
-        {fmt::format("'{}' differs between them", guarded.condition.text), guarded.condition.range.begin});
-    finding.help = "move the barrier out of the condition, so that every thread reaches it equally often";
+    Finding& finding = report(
+        findings, *severity, guarded.barrier.range,
+        fmt::format("{} threads of a block reach this barrier", diverges(seen) ? "only some" : "data decides which"));
+    addCause(finding, guarded);
   }
 }
 
@@ -175,6 +195,6 @@ void run(float* x) { reduce<<<4096, 256>>>(x); }
 void run(float* x) { reduce<<<4096, 256>>>(x); }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<BarrierWatcher>};
+    .watchers = {watchWith<BarrierWatcher>}};
 
 }  // namespace gpuadvise::rules

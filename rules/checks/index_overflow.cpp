@@ -1,6 +1,7 @@
-#include <algorithm>
+#include <llvm/ADT/STLExtras.h>
 
-#include "rules/reporting.h"
+#include "rules/sizes/counter_overflows.h"
+#include "rules/sizes/host_overflows.h"
 #include "rules/watch/sights.h"
 #include "rules/watch/watching.h"
 
@@ -41,6 +42,15 @@ Mask lanesBeyond(const machine::Register& value, std::int64_t top) {
   return mask & ~value.unknown;
 }
 
+bool isWidening(const ir::Instruction& each) {
+  return each.op == Op::Resize && each.type.bits == 64 && each.sourceType.bits == 32 &&
+         each.sourceType.kind != ir::Type::Kind::Bits;
+}
+
+std::int64_t limitOf(const ir::Instruction& widening) {
+  return std::int64_t{1} << (widening.sourceType.isSigned() ? 31 : 32);
+}
+
 /// Finds the first of some instructions whose result is too large.
 struct FirstTooLarge : machine::Observer {
   std::vector<int> candidates;
@@ -61,18 +71,14 @@ class OverflowWatcher : public Watcher {
   std::vector<int> watchedValues() const override {
     std::vector<int> widenings;
     for (int at = 0; at < std::ssize(program_.instructions) && watched_.purpose != Watched::Purpose::OtherBlock; ++at) {
-      const ir::Instruction& each = program_.instructions[at];
-      if (each.op == Op::Resize && each.type.bits == 64 && each.sourceType.bits == 32 &&
-          each.sourceType.kind != ir::Type::Kind::Bits)
-        widenings.push_back(at);
+      if (isWidening(program_.instructions[at])) widenings.push_back(at);
     }
     return widenings;
   }
 
   void onValue(const WarpState& warp, int at, const machine::Sources& in, const machine::Register& /*out*/,
                Mask mask) override {
-    const Mask lanes =
-        mask & lanesBeyond(*in[0], std::int64_t{1} << (program_.instructions[at].sourceType.isSigned() ? 31 : 32));
+    const Mask lanes = mask & lanesBeyond(*in[0], limitOf(program_.instructions[at]));
     if (lanes == 0 && wraps_.empty()) return;
     if (lanes == 0) {
       wraps_.erase({warp.serial, at});
@@ -116,7 +122,7 @@ class OverflowWatcher : public Watcher {
 
   int culpritOf(int widening) {
     constexpr int kMostRuns = 8;
-    if (watched_.purpose != Watched::Purpose::Report || ++runs_ > kMostRuns) return widening;
+    if (watched_.purpose == Watched::Purpose::OtherSizes || ++runs_ > kMostRuns) return widening;
     FirstTooLarge search;
     search.candidates = linearSlice(program_, program_.instructions[widening].sources[0], 32);
     machine::run(watched_.context, watched_.options, {&search});
@@ -166,7 +172,7 @@ std::optional<IndexOverflow> hiddenOverflow(const AccessSite& site, const Kernel
   return isSubscript ? std::optional(IndexOverflow{site.location, index - 1}) : std::nullopt;
 }
 
-void checkLaunch(const Subject& subject, Findings& findings) {
+void checkOwnValues(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const KernelFacts& facts = *subject.kernel->facts;
   for (const AccessSite& site : launch.run.sites) {
@@ -176,6 +182,7 @@ void checkLaunch(const Subject& subject, Findings& findings) {
     if (!overflow) continue;
     const Evidence evidence = runEvidence(subject) | site.addressEvidence | launch.evidence.grid |
                               groundIf(seen == nullptr, Ground::Estimate);
+    if (evidence.isAssumed() && subject.sizes->thread() != nullptr) continue;
     const std::optional<Severity> severity =
         judge(subject, Claim::Fault, evidence, "an index overflows", overflow->arithmetic);
     if (!severity) continue;
@@ -190,11 +197,87 @@ void checkLaunch(const Subject& subject, Findings& findings) {
       finding.notes.push_back(
           {fmt::format("launched as <<<{}, {}>>>", launchText(launch.run.grid), launchText(launch.run.block)),
            launch.site->code.range.begin});
+    finding.witness = witnessOf(launch.run);
     suggestWidening(finding, product);
   }
-  if (!launch.evidence.sizes().isAssumed()) return;
-  for (const NarrowProduct& product : facts.products) {
-    if (product.widenedTo.empty() || product.hasSmallFactor) continue;
+}
+
+/// An index that is too large where it is widened, in an access to memory that a card can have.
+Term overflowsIn(const Subject& subject, const AccessTerm& access) {
+  const ir::Program& program = subject.sizes->program();
+  Term any = truth(false);
+  for (const int at : linearSlice(program, access.instruction->address, 64)) {
+    if (!isWidening(program.instructions[at])) continue;
+    const Term exact = subject.sizes->thread()->valueOf(program.instructions[at].sources[0]);
+    const Term isTooLarge = exact >= limitOf(program.instructions[at]);
+    if (subject.sizes->canHold(isTooLarge))
+      any = any || (isTooLarge && exact <= solver::kMostDeviceBytes / access.bytes);
+  }
+  return access.happens && any;
+}
+
+/// Returns whether the solver showed that no index overflows.
+bool checkOtherSizes(const Subject& subject, Findings& findings) {
+  constexpr std::size_t kMostAccesses = 8;
+  std::map<int, std::pair<int, Term>> byLine;
+  for (const AccessTerm& access : subject.sizes->thread()->accesses()) {
+    const int line = subject.sizes->program().locationOf(access.at).line;
+    if (access.space != ir::StateSpace::Global || byLine.contains(line) || byLine.size() >= kMostAccesses) continue;
+    const Term overflows = overflowsIn(subject, access);
+    if (!overflows.is(0) && (overflows && subject.sizes->thread()->exists()).dependsOnSizes())
+      byLine.try_emplace(line, access.at, overflows);
+  }
+  Term any = truth(false);
+  for (const auto& [line, candidate] : byLine) any = any || candidate.second;
+  const std::optional<Proposal> proposal =
+      subject.sizes->findInKernel(any && !anyCounterWraps(subject), solver::Overflow::Wraps);
+  if (!proposal) return !subject.sizes->isUndecided();
+  const Run run = subject.sizes->confirm(*proposal);
+  for (const auto& [at, overflows] : llvm::make_second_range(byLine)) {
+    const AccessSite* site = siteOf(run, at);
+    const IndexOverflow* overflow =
+        site != nullptr && proposal->holds(overflows) ? seenAt<IndexOverflow>(run, *site) : nullptr;
+    if (overflow == nullptr) continue;
+    FaultAtSizes fault(subject, *proposal);
+    fault.contradicts = narrowsCount(subject, fault);
+    const NarrowProduct* product = productAt(*subject.kernel->facts, overflow->arithmetic);
+    Finding& finding = report(
+        subject, findings, Claim::Fault, fault, product != nullptr ? product->code.range : Range{overflow->arithmetic},
+        fmt::format("{} overflows 32 bits{}", product != nullptr ? "'" + product->code.text + "'" : "the index",
+                    fault.when()));
+    finding.label = fmt::format("{} reaches {}", fault.where(), grouped(static_cast<double>(overflow->exact)));
+    finding.notes.push_back({fmt::format("{} then goes to the wrong address", describe(*site)), rangeOf(*site).begin});
+    suggestWidening(finding, product);
+    if (product == nullptr) finding.help = "keep the index in a 64-bit variable";
+    return false;
+  }
+  leaveUnconfirmed(subject);
+  return false;
+}
+
+/// The lines whose products the solver is asked about.
+std::set<int> searchedLines(const Subject& subject) {
+  std::set<int> lines;
+  const ir::Program& program = subject.sizes->program();
+  for (int at = 0; at < std::ssize(program.instructions) && subject.sizes->thread() != nullptr; ++at) {
+    const ir::Instruction& each = program.instructions[at];
+    if (each.op == Op::Mul && program.registers[each.results[0]].steers &&
+        !subject.sizes->thread()->valueOf(ir::Operand::ofRegister(each.results[0])).isData())
+      lines.insert(program.locationOf(at).line);
+  }
+  return lines;
+}
+
+void checkLaunch(const Subject& subject, Findings& findings) {
+  checkOwnValues(subject, findings);
+  const bool isRuledOut = findings.empty() && subject.sizes->thread() != nullptr && checkOtherSizes(subject, findings);
+  if (findings.empty()) checkCounters(subject, findings);
+  checkHostArithmetic(subject, findings);
+  if (!subject.launch->evidence.sizes().isAssumed()) return;
+  std::set<int> searched = isRuledOut ? searchedLines(subject) : std::set<int>();
+  for (const Finding& finding : findings) searched.insert(finding.range.begin.line);
+  for (const NarrowProduct& product : subject.kernel->facts->products) {
+    if (product.widenedTo.empty() || product.hasSmallFactor || searched.contains(product.statementLine)) continue;
     Finding& finding =
         report(findings, Severity::Note, product.code.range,
                fmt::format("'{}' is multiplied in 32 bits before it becomes '{}', so it wraps at large sizes",
@@ -223,8 +306,9 @@ const Rule index_overflow{
              .explanation = R"(A product of two 32-bit integers is computed in 32 bits, even when it is then stored in
 a 64-bit variable. Past 2^31, or 2^32 if it is unsigned, it wraps, and the access lands somewhere else.
 
-It is an error where the known sizes make an address overflow. Where the sizes are assumed, a product of two run-time
-values that is widened afterwards is a note. Other `int` indices are left alone.
+It is an error where the known sizes make an address overflow. Other sizes are searched with the solver, in indices, in the
+counter of a grid-stride loop and in the host's arithmetic for grids, arguments and allocations. It is a warning where a caller's 64-bit count is cut to 32
+bits, and otherwise a presumption. Where the solver cannot rule it out, a product that is widened afterwards is a note.
 
 The fix is safe for a signed product. Unsigned arithmetic is defined to wrap, so there it needs `--unsafe-fixes`, and is
 left out where the product may be a hash or another term may stand for a negative number. There is none where a template
@@ -246,6 +330,6 @@ void run(char* data) { clear_rows<<<500000, 256>>>(data, 16384); }
              .fixable = true},
     .onFile = checkHost,
     .onLaunch = checkLaunch,
-    .watcher = watchWith<OverflowWatcher>};
+    .watchers = {watchWith<OverflowWatcher>, watchCounters}};
 
 }  // namespace gpuadvise::rules

@@ -1,6 +1,6 @@
 #include "analyzer/launch/site_values.h"
 #include "rules/launch_shape.h"
-#include "rules/reporting.h"
+#include "rules/sizes/failed_launches.h"
 
 namespace gpuadvise::rules {
 namespace {
@@ -38,6 +38,27 @@ Wording wordingOf(const Violation& violation) {
   }
 }
 
+void checkOtherSizes(const Subject& subject, Findings& findings) {
+  const auto ask = [&](llvm::function_ref<bool(LaunchPart, Limit)> isWanted) {
+    const std::optional<FailedLaunch> failed = findFailedLaunch(subject, isWanted);
+    if (!failed) return;
+    const auto [message, help] = wordingOf(failed->violation);
+    Finding& finding = report(subject, findings, Claim::FailedLaunch, failed->fault, launchRange(subject),
+                              fmt::format("'{}' cannot start{}", subject.kernel->name, failed->fault.when()));
+    finding.label = fmt::format("{}, {}", failed->fault.where(), message);
+    finding.help = failed->violation.limit == Limit::Empty
+                       ? "skip the launch where there is no work, and round a division up"
+                       : help;
+  };
+  ask([](LaunchPart part, Limit limit) {
+    return (part.kind == Part::Threads || part.kind == Part::Block) && limit != Limit::Empty &&
+           limit != Limit::Registers;
+  });
+  for (int side = 2; side >= 0; --side)
+    ask([=](LaunchPart part, Limit limit) { return part == LaunchPart{Part::Grid, side} && limit != Limit::Empty; });
+  ask([](LaunchPart /*part*/, Limit limit) { return limit == Limit::Empty; });
+}
+
 void check(const Subject& subject, Findings& findings) {
   const LaunchAnalysis& launch = *subject.launch;
   const bool isSwapped = looksSwapped(launch);
@@ -47,8 +68,9 @@ void check(const Subject& subject, Findings& findings) {
     if (violation.part.kind == Part::SharedBytes || violation.limit == Limit::Registers) continue;  // other rules'
     const std::vector<Value> values = valuesOf(*launch.site, violation.part);
     // A size that is still at its first value of zero was most likely set by something that was not followed.
-    const Evidence evidence =
-        violation.limit == Limit::Empty ? evidenceOf(values).assumedAs(Ground::StandIn) : evidenceOf(values);
+    const Evidence evidence = violation.limit == Limit::Empty ? evidenceOf(values).assumedAs(Ground::StandIn)
+                                                              : evidenceAt(values, launch.run.bindings);
+    if (evidence.restsOn(Ground::StandIn) && launch.inSource) continue;
     const std::optional<Severity> severity = judgeFailedLaunch(subject, evidence);
     if (!severity) continue;
     const auto [message, help] = wordingOf(violation);
@@ -56,21 +78,11 @@ void check(const Subject& subject, Findings& findings) {
                               fmt::format("'{}' cannot start: {}", subject.kernel->name, message));
     finding.label = fmt::format("<<<{}, {}>>>", launchText(launch.run.grid), launchText(launch.run.block));
     for (const Value& value : values) noteParts(finding, launch.run, value);
+    finding.witness = witnessOf(launch.run);
     finding.help = help;
     return;
   }
-  for (const BreakingSize& size : launch.breakingSizes) {
-    if (isSwapped || size.part.kind == Part::SharedBytes) continue;
-    const bool inGrid = size.part.kind == Part::Grid;
-    Finding& finding = report(findings, Severity::Note, launchRange(subject),
-                              fmt::format("'{}' cannot start once '{}' reaches {}: {}", subject.kernel->name, size.name,
-                                          grouped(static_cast<double>(size.value)),
-                                          inGrid ? fmt::format("grid.{} passes 65,535", kAxes[size.part.dimension])
-                                                 : "the block gets too large"));
-    finding.help = inGrid ? "put that side in grid.x, or cap it and loop over the rest in the kernel"
-                          : "cap the block, and loop over the rest in the kernel";
-    return;
-  }
+  if (!isSwapped) checkOtherSizes(subject, findings);
 }
 
 }  // namespace
@@ -85,8 +97,8 @@ const Rule invalid_launch{
 `__launch_bounds__`. A grid holds at most 65,535 blocks in y and in z. No side may be zero, and the grid must be a
 multiple of the kernel's `__cluster_dims__`. A launch past a limit does nothing, and says so only through `cudaGetLastError`.
 
-Where a size is known only at run time and can plausibly reach a limit, the finding is a note that gives the size from
-which the launch fails.)",
+A size that is known only at run time is searched with the solver. It is a warning where the host checks that size and
+still lets one through that fails, and otherwise a presumption.)",
              .bad = R"(__global__ void clear(float* rows) { rows[blockIdx.y * 256 + threadIdx.x] = 0; }
 
 void run(float* rows) { clear<<<dim3(1, 100000), 256>>>(rows); }

@@ -108,6 +108,6 @@ void run(const unsigned* labels, int* out) { count<<<1024, 256>>>(labels, out, 1
 void run(const unsigned* labels, int* out) { count<<<1024, 256>>>(labels, out, 1 << 18); }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<IndexFinder>};
+    .watchers = {watchWith<IndexFinder>}};
 
 }  // namespace gpuadvise::rules

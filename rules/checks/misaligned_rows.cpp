@@ -155,6 +155,6 @@ void run(float* image) { scale<<<dim3(16, 4000), 256>>>(image, 4001); }
 void run(float* image) { scale<<<dim3(16, 4000), 256>>>(image, 4096); }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<RowWatcher>};
+    .watchers = {watchWith<RowWatcher>}};
 
 }  // namespace gpuadvise::rules

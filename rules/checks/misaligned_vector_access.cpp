@@ -1,4 +1,4 @@
-#include "rules/reporting.h"
+#include "rules/sizes/witnesses.h"
 #include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
@@ -6,6 +6,8 @@ namespace {
 
 struct Misalignment {
   std::int64_t offset = 0;
+  Dim3 block{};
+  Dim3 thread{};
 };
 
 class AlignmentWatcher : public Watcher {
@@ -17,7 +19,8 @@ class AlignmentWatcher : public Watcher {
     const ir::Word lowBits = std::max(1, access.bytes) - 1;
     forEachLane(access.mask, [&](int lane) {
       if ((access.address.lanes[lane] & lowBits) != 0 && access.isInPlace(lane))
-        found_.try_emplace(access.index, access.offsetOf(lane));
+        found_.try_emplace(access.index, access.offsetOf(lane), warp.block->index,
+                           machine::threadAt(watched_.context.input.block, warp.firstThread + lane));
     });
   }
 
@@ -27,26 +30,69 @@ class AlignmentWatcher : public Watcher {
   ByAccess<Misalignment> found_;
 };
 
-void check(const Subject& subject, Findings& findings) {
-  const LaunchAnalysis& launch = *subject.launch;
-  for (const AccessSite& site : launch.run.sites) {
-    const auto* fault = seenAt<Misalignment>(launch.run, site);
+std::string messageFor(const AccessSite& site) {
+  return fmt::format("{} moves {} bytes at an address that is not a multiple of {}", describe(site), site.bytesPerLane,
+                     site.bytesPerLane);
+}
+
+bool isBaseKnown(const Subject& subject, const AccessSite& site) {
+  return site.space == Space::Shared || subject.launch->site->bufferBytes.contains(site.object);
+}
+
+void addHelp(const Subject& subject, const AccessSite& site, Finding& finding) {
+  if (!isBaseKnown(subject, site))
+    finding.notes.push_back(
+        {fmt::format("{} itself is taken to be aligned, as cudaMalloc leaves it", arrayName(site))});
+  finding.help =
+      fmt::format("keep rows and offsets to multiples of {} bytes, or use narrower accesses", site.bytesPerLane);
+}
+
+void checkOwnValues(const Subject& subject, Findings& findings) {
+  const Run& run = subject.launch->run;
+  for (const AccessSite& site : run.sites) {
+    const auto* fault = seenAt<Misalignment>(run, site);
     if (fault == nullptr || site.space == Space::Local || site.space == Space::Constant) continue;
-    const bool baseIsKnown = site.space == Space::Shared || launch.site->bufferBytes.contains(site.object);
-    const Evidence evidence = runEvidence(subject) | site.addressEvidence | groundIf(!baseIsKnown, Ground::Data);
+    if (site.addressEvidence.isAssumed() && subject.sizes->thread() != nullptr) continue;
+    const Evidence evidence =
+        runEvidence(subject) | site.addressEvidence | groundIf(!isBaseKnown(subject, site), Ground::Data);
     const std::optional<Severity> severity =
         judge(subject, Claim::Fault, evidence, "an access is misaligned", rangeOf(site).begin);
     if (!severity) continue;
-    Finding& finding = report(findings, *severity, site,
-                              fmt::format("{} moves {} bytes at an address that is not a multiple of {}",
-                                          describe(site), site.bytesPerLane, site.bytesPerLane));
+    Finding& finding = report(findings, *severity, site, messageFor(site));
     finding.label = fmt::format("at byte {} of {}", grouped(static_cast<double>(fault->offset)), arrayName(site));
-    if (!baseIsKnown)
-      finding.notes.push_back(
-          {fmt::format("{} itself is taken to be aligned, as cudaMalloc leaves it", arrayName(site))});
-    finding.help =
-        fmt::format("keep rows and offsets to multiples of {} bytes, or use narrower accesses", site.bytesPerLane);
+    finding.witness = witnessOf(run, fault->block, fault->thread);
+    addHelp(subject, site, finding);
   }
+}
+
+Term isMisaligned(const AccessTerm& access) { return access.happens && !equal(access.offset % access.bytes, 0); }
+
+void checkOtherSizes(const Subject& subject, Findings& findings) {
+  std::vector<const AccessTerm*> candidates;
+  Term any = truth(false);
+  for (const AccessTerm& access : subject.sizes->thread()->accesses()) {
+    if (access.bytes < 2 || !access.offset.dependsOnSizes() || !subject.sizes->canHold(isMisaligned(access))) continue;
+    candidates.push_back(&access);
+    any = any || isMisaligned(access);
+  }
+  const std::optional<Proposal> proposal = subject.sizes->findInKernel(any);
+  if (!proposal) return;
+  const AccessTerm& access =
+      **std::ranges::find_if(candidates, [&](const AccessTerm* each) { return proposal->holds(isMisaligned(*each)); });
+  const Run run = subject.sizes->confirm(*proposal);
+  const AccessSite* site = siteOf(run, access.at);
+  if (site == nullptr || seenAt<Misalignment>(run, *site) == nullptr)
+    return leaveUnconfirmed(subject, subject.sizes->program().locationOf(access.at));
+  const FaultAtSizes fault(subject, *proposal);
+  Finding& finding = report(subject, findings, Claim::Fault, fault, rangeOf(*site), messageFor(*site) + fault.when());
+  finding.label = fmt::format("{} is at byte {} of {}", fault.where(),
+                              grouped(static_cast<double>(proposal->valueOf(access.offset))), arrayName(*site));
+  addHelp(subject, *site, finding);
+}
+
+void check(const Subject& subject, Findings& findings) {
+  checkOwnValues(subject, findings);
+  if (findings.empty() && subject.sizes->thread() != nullptr) checkOtherSizes(subject, findings);
 }
 
 }  // namespace
@@ -62,7 +108,7 @@ one. Otherwise the kernel stops with "misaligned address". Casts from `float*` f
 offset is not a multiple of four.
 
 It is an error where the buffer's own alignment is known from its allocation, and a warning where the pointer comes from
-a caller and is taken to be aligned.)",
+a caller and is taken to be aligned. A size that must be a multiple of the vector's length is a presumption.)",
              .bad = R"(__global__ void copy_rows(const float* in, float4* out, int width) {
   const float4* row = reinterpret_cast<const float4*>(in + blockIdx.x * width);
   out[blockIdx.x * 250 + threadIdx.x] = row[threadIdx.x];
@@ -78,6 +124,6 @@ void run(const float* in, float4* out) { copy_rows<<<1000, 250>>>(in, out, 1001)
 void run(const float* in, float4* out) { copy_rows<<<1000, 250>>>(in, out, 1004); }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<AlignmentWatcher>};
+    .watchers = {watchWith<AlignmentWatcher>}};
 
 }  // namespace gpuadvise::rules

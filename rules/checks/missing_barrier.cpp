@@ -1,11 +1,33 @@
 #include <algorithm>
 
-#include "rules/reporting.h"
-#include "rules/watch/races.h"
+#include "rules/sizes/shared_races.h"
 #include "rules/watch/sights.h"
 
 namespace gpuadvise::rules {
 namespace {
+
+bool refills(const Run& run, const SiteRace& found) {
+  const auto liesBetween = [&](const BarrierVisits& barrier) {
+    return barrier.location > found.writer->location && barrier.location < found.other->location;
+  };
+  return !found.race.bothWrite && found.writer->instruction < found.other->instruction &&
+         std::ranges::any_of(run.seen<Barriers>().visited, liesBetween);
+}
+
+Finding wordingOf(const Run& run, const SiteRace& found) {
+  const auto& [writer, other, race] = found;
+  return {.message = fmt::format("one warp writes {} while another may {}", describe(*writer),
+                                 race.bothWrite        ? "be writing another value there"
+                                 : refills(run, found) ? "still be reading it"
+                                                       : "already be reading it"),
+          .range = rangeOf(*writer),
+          .label = fmt::format("thread {} writes here", race.writerThread),
+          .notes = {{fmt::format("thread {} uses the same address in {}", race.otherThread, describe(*other)),
+                     rangeOf(*other).begin}},
+          .help = refills(run, found)
+                      ? "add __syncthreads() after the last read, before the next iteration overwrites it"
+                      : "add __syncthreads() between the two"};
+}
 
 void check(const Subject& subject, Findings& findings) {
   const Run& run = subject.launch->run;
@@ -13,27 +35,18 @@ void check(const Subject& subject, Findings& findings) {
   using Interval = std::pair<int, bool>;
   std::map<std::int64_t, Interval> intervalOf;
   Causes<Interval> intervals;
-  for (const auto& [writer, other, race] : firstRaces(run, false)) {
-    const auto liesBetween = [&](const BarrierVisits& barrier) {
-      return barrier.location > writer->location && barrier.location < other->location;
-    };
-    const bool refills = !race.bothWrite && writer->instruction < other->instruction &&
-                         std::ranges::any_of(run.seen<Barriers>().visited, liesBetween);
-    Finding& finding = report(findings, concernSeverity(raceEvidence(subject)), rangeOf(*writer),
-                              fmt::format("one warp writes {} while another may {}", describe(*writer),
-                                          race.bothWrite ? "be writing another value there"
-                                          : refills      ? "still be reading it"
-                                                         : "already be reading it"));
-    finding.label = fmt::format("thread {} writes here", race.writerThread);
-    finding.notes.push_back({fmt::format("thread {} uses the same address in {}", race.otherThread, describe(*other)),
-                             rangeOf(*other).begin});
+  for (const SiteRace& found : firstRaces(run, false)) {
+    Finding& finding = findings.emplace_back(wordingOf(run, found));
+    finding.severity = concernSeverity(raceEvidence(subject));
+    finding.witness = witnessOf(run, found.race.block, machine::threadAt(run.block, found.race.writerThread));
     if (subject.launch->evidence.block.isAssumed())
       finding.notes.push_back({fmt::format("with a block of {} assumed", launchText(run.block))});
-    finding.help = refills ? "add __syncthreads() after the last read, before the next iteration overwrites it"
-                           : "add __syncthreads() between the two";
     // Two tiles that are filled side by side lack the same barrier.
-    intervals.foldLast(findings, intervalOf.try_emplace(writer->object, other->location.line, refills).first->second);
+    intervals.foldLast(
+        findings,
+        intervalOf.try_emplace(found.writer->object, found.other->location.line, refills(run, found)).first->second);
   }
+  checkRacesAtOtherSizes(subject, false, wordingOf, findings);
 }
 
 }  // namespace
@@ -69,6 +82,6 @@ void run(float* x) { reverse<<<4096, 256>>>(x); }
 void run(float* x) { reverse<<<4096, 256>>>(x); }
 )"},
     .onLaunch = check,
-    .watcher = watchRaces};
+    .watchers = {watchRaces}};
 
 }  // namespace gpuadvise::rules

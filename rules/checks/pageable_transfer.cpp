@@ -1,12 +1,13 @@
 #include <algorithm>
 
-#include "rules/reporting.h"
+#include "rules/host/steps.h"
 
 namespace gpuadvise::rules {
 namespace {
 
 constexpr double kLargeBytes = 8 << 20;
 constexpr double kDwarfs = 4;
+constexpr Number kStagedAtOnce = 64 << 10;
 
 /// The time of every launch in the function that makes the copies. Empty where one has no prediction.
 std::optional<double> kernelMicroseconds(const TargetAnalysis& target, const Range& firstCopy) {
@@ -21,7 +22,7 @@ std::optional<double> kernelMicroseconds(const TargetAnalysis& target, const Ran
   return total;
 }
 
-void check(const Subject& subject, Findings& findings) {
+void checkLaunch(const Subject& subject, Findings& findings) {
   const std::vector<PageableCopy>& copies = subject.launch->site->copies;
   const Card& card = *subject.target.card;
   if (copies.empty() || card.hostLinkGbPerSecond == 0) return;
@@ -35,9 +36,7 @@ void check(const Subject& subject, Findings& findings) {
   const double microseconds = bytes / card.hostLinkGbPerSecond / 1e3;
   if (bytes < kLargeBytes) return;
   const std::optional<double> kernels = kernelMicroseconds(subject.target, copies[0].call.range);
-  if (!kernels)
-    return leaveUnchecked(subject, "a launch beside these copies has no predicted time", copies[0].call.range.begin);
-  if (microseconds < kDwarfs * *kernels) return;
+  if (!kernels || microseconds < kDwarfs * *kernels) return;
   const PageableCopy& largest =
       *std::ranges::max_element(copies, {}, [&](const PageableCopy& copy) { return bytesByCall[copy.call.range]; });
   Finding& finding =
@@ -45,6 +44,33 @@ void check(const Subject& subject, Findings& findings) {
              fmt::format("copying {} of pageable memory takes at least {} on {}, and the kernels about {}",
                          bytesText(bytes), durationText(microseconds), card.name, durationText(*kernels)));
   finding.help = fmt::format("allocate '{}' with cudaMallocHost, or keep the data on the device", largest.hostName);
+}
+
+void checkAsynchronous(const Subject& subject, Findings& findings) {
+  std::set<Range> seen;
+  Causes<int> file;
+  for (const HostTrace& trace : subject.target.source->traces) {
+    for (const HostStep& step : trace.steps) {
+      if (step.kind != StepKind::Copy || !step.stream || step.stream->kind == HostStream::Kind::Default) continue;
+      for (const BufferUse& use : step.uses) {
+        const bool isStagedAtOnce = use.reads && step.bytes->known && *step.bytes->known <= kStagedAtOnce;
+        if (bufferOf(trace, use).residence != Residence::Pageable || isStagedAtOnce || !seen.insert(step.range).second)
+          continue;
+        Finding& finding = report(findings, Severity::Note, step.range,
+                                  fmt::format("'{}' is pageable, so the host waits for this copy", use.name));
+        finding.label = "it cannot overlap with the host's own work";
+        finding.help = fmt::format("allocate '{}' once with cudaMallocHost", use.name);
+        file.foldLast(findings, 0);
+      }
+    }
+  }
+}
+
+void check(const Subject& subject, Findings& findings) {
+  checkAsynchronous(subject, findings);
+  for (const KernelAnalysis& kernel : subject.target.kernels) {
+    for (const LaunchAnalysis& launch : kernel.launches) checkLaunch({subject.target, &kernel, &launch}, findings);
+  }
 }
 
 }  // namespace
@@ -58,7 +84,10 @@ const Rule pageable_transfer{
              .explanation = R"(A copy from `malloc`, `new` or `std::vector` memory goes through a staging buffer, and
 is slower than the PCIe link. Where the copies take many times as long as the kernels, tuning the kernels gains little.
 
-The time given is a lower bound, at the link's peak rate. A loop of unknown length counts as 1000 iterations.)",
+The time given is a lower bound, at the link's peak rate. A loop of unknown length counts as 1000 iterations.
+
+`cudaMemcpyAsync` on a stream is reported too where it writes pageable memory, or reads more than 64 KiB of it: the host
+then waits for the copy.)",
              .bad = R"(__global__ void twice(float* x, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) x[i] *= 2.0f;
@@ -88,6 +117,6 @@ void run() {
   cudaMemcpy(host, x, n * sizeof(float), cudaMemcpyDeviceToHost);
 }
 )"},
-    .onLaunch = check};
+    .onFile = check};
 
 }  // namespace gpuadvise::rules

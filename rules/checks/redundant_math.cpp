@@ -136,6 +136,6 @@ void run(double* x, const double* noise, const double* dt) { walk<<<1024, 256>>>
 void run(double* x, const double* noise, const double* root_dt) { walk<<<1024, 256>>>(x, noise, root_dt, 1 << 18); }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<UniformMathFinder>};
+    .watchers = {watchWith<UniformMathFinder>}};
 
 }  // namespace gpuadvise::rules

@@ -113,6 +113,6 @@ void run(const float* a, float* sum) { column_sums<<<64, 256>>>(a, sum, 4096, 16
 void run(const float* a, float* sum) { column_sums<<<64, 256>>>(a, sum, 4096, 16384); }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<RepeatWatcher>};
+    .watchers = {watchWith<RepeatWatcher>}};
 
 }  // namespace gpuadvise::rules

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "rules/reporting.h"
+#include "rules/sizes/failed_launches.h"
 #include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
@@ -72,7 +72,7 @@ void checkLaunch(const Subject& subject, Findings& findings) {
            fmt::format("'{}' uses the extern __shared__ array '{}', but the launch gives it no size", kernel.name,
                        *use.name))
         .help = "pass its size in bytes as the launch's third argument";
-  } else if (violation != nullptr) {
+  } else if (violation != nullptr && !(launch.inSource && launch.evidence.sharedBytes.restsOn(Ground::StandIn))) {
     const std::optional<Severity> severity =
         judgeFailedLaunch(subject, launch.evidence.sharedBytes | groundIf(fixed > 0, kernel.codeEvidence));
     if (!severity) return;
@@ -82,16 +82,27 @@ void checkLaunch(const Subject& subject, Findings& findings) {
                            kernel.name, counted(violation->asked, "byte"), bytes(violation->allowed),
                            launch.run.optedInBytes ? "by its opt-in" : "without an opt-in"));
     noteParts(finding, launch.run, launch.site->sharedBytes);
+    finding.witness = witnessOf(launch.run);
     finding.help = violation->asked + static_cast<double>(fixed) <= static_cast<double>(limit)
                        ? optIn
                        : fmt::format("use less: {} allows a block {} at most", subject.target.arch, bytes(limit));
   }
-  for (const BreakingSize& size : launch.breakingSizes) {
-    if (size.part.kind != LaunchPart::Kind::SharedBytes || launch.run.optedInBytes || !findings.empty()) continue;
-    report(findings, Severity::Note, launchRange(subject),
-           fmt::format("'{}' cannot start once '{}' reaches {}: its shared memory passes 48 KiB", kernel.name,
-                       size.name, grouped(static_cast<double>(size.value))))
-        .help = optIn;
+  const auto isTooMuch = [](LaunchPart part, Violation::Limit /*limit*/) {
+    return part.kind == LaunchPart::Kind::SharedBytes;
+  };
+  if (const std::optional<FailedLaunch> failed =
+          findings.empty() ? findFailedLaunch(subject, isTooMuch) : std::nullopt) {
+    Finding& finding =
+        report(subject, findings, Claim::FailedLaunch, failed->fault, launchRange(subject),
+               fmt::format("'{}' gets too much shared memory to start{}", kernel.name, failed->fault.when()));
+    finding.label =
+        fmt::format("{}, it asks for {} and may have {}", failed->fault.where(),
+                    counted(failed->violation.asked, "byte"), grouped(static_cast<double>(failed->violation.allowed)));
+    if (fixed > 0)
+      finding.notes.push_back({fmt::format("its {} of static shared memory count towards the limit", bytes(fixed))});
+    finding.help = failed->violation.asked + static_cast<double>(fixed) <= static_cast<double>(limit)
+                       ? optIn
+                       : "refuse such a size, or work on it in parts";
   }
 }
 
@@ -107,7 +118,8 @@ const Rule shared_memory_limit{
 `cudaFuncSetAttribute` with `cudaFuncAttributeMaxDynamicSharedMemorySize`, up to a limit that differs between
 architectures. An `extern __shared__` array gets its size from the launch's third argument, and has none without it.
 
-An opt-in anywhere in the file counts. One in another file is not seen.)",
+An opt-in anywhere in the file counts, and one under a test of the size counts where that holds. One in another file is not
+seen. A size that is known only at run time is searched with the solver.)",
              .bad = R"(__global__ void mirror(float* row, int n) {
   extern __shared__ float line[];
   for (int i = threadIdx.x; i < n; i += blockDim.x) line[i] = row[i];
@@ -133,6 +145,6 @@ void run(float* row) {
 )"},
     .onKernel = checkKernel,
     .onLaunch = checkLaunch,
-    .watcher = watchWith<DynamicArrayWatcher>};
+    .watchers = {watchWith<DynamicArrayWatcher>}};
 
 }  // namespace gpuadvise::rules

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "rules/launch_shape.h"
-#include "rules/reporting.h"
+#include "rules/sizes/dropped_tails.h"
 #include "rules/watch/watching.h"
 
 namespace gpuadvise::rules {
@@ -172,14 +172,15 @@ void check(const Subject& subject, Findings& findings) {
                            "xyz"[gap->dimension], grouped(static_cast<double>(gap->size - gap->threads))));
     finding.notes.push_back({"the kernel takes one element for each thread", gap->guard});
     noteValue(finding, launch.run, gap->size);
+    finding.witness = witnessOf(launch.run);
     finding.help = kHelp;
-  } else if (gaps.empty() && findings.empty() && launch.awkward && !launch.awkward->seen<Uncovered>().empty() &&
-             isRemainder(launch.awkward->seen<Uncovered>()[0])) {
-    const UncoveredRange& range = launch.awkward->seen<Uncovered>()[0];
-    Finding& finding = report(findings, Severity::Note, launchRange(subject),
-                              fmt::format("the last elements get no thread unless {} is a multiple of {}",
-                                          awkwardNames(launch), launch.run.block[range.dimension]));
-    finding.notes.push_back({"the kernel's guard expects a partial block", range.guard});
+  } else if (const std::optional<DroppedTail> tail =
+                 gaps.empty() && findings.empty() ? findDroppedTail(subject) : std::nullopt) {
+    Finding& finding = report(subject, findings, Claim::Fault, tail->fault, launchRange(subject),
+                              "the last elements get no thread" + tail->fault.when());
+    finding.label = fmt::format("with {}, it does no more than with {}", witnessText(tail->fault.witness),
+                                grouped(static_cast<double>(tail->covered)));
+    finding.notes.push_back({"this division rounds down", tail->division});
     finding.help = kHelp;
   }
 }
@@ -196,7 +197,8 @@ const Rule truncated_grid{
 elements after the last whole block are never processed, and nothing reports it.
 
 The finding is given for `ceil` of an integer quotient, and where the kernel tests its index against a size that no
-thread of the grid reaches. It is a note where only some sizes leave elements out.)",
+thread of the grid reaches. Where the size is known only at run time, the launch is run at one that
+leaves a remainder and at the whole number below it. If it does no more work at the first, that is a presumption.)",
              .bad = R"(__global__ void twice(float* x, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) x[i] *= 2.0f;
@@ -218,6 +220,6 @@ void run(float* x) {
 }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<CoverageWatcher>};
+    .watchers = {watchWith<CoverageWatcher>}};
 
 }  // namespace gpuadvise::rules

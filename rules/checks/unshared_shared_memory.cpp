@@ -147,6 +147,6 @@ void run(const float* in, float* out) { square<<<4096, 256>>>(in, out); }
 void run(const float* in, float* out) { square<<<4096, 256>>>(in, out); }
 )"},
     .onLaunch = check,
-    .watcher = watchWith<OwnerWatcher>};
+    .watchers = {watchWith<OwnerWatcher>}};
 
 }  // namespace gpuadvise::rules

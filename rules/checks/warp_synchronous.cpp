@@ -1,26 +1,35 @@
-#include "rules/reporting.h"
-#include "rules/watch/races.h"
+#include "rules/sizes/shared_races.h"
 
 namespace gpuadvise::rules {
 namespace {
+
+Finding wordingOf(const Run& /*run*/, const SiteRace& found) {
+  const auto& [writer, other, race] = found;
+  return {.message = fmt::format("lanes of a warp exchange data through {} with no __syncwarp between them",
+                                 arrayName(*writer)),
+          .range = rangeOf(*writer),
+          .label = fmt::format("thread {} writes here", race.writerThread),
+          .notes = {{fmt::format("thread {} reads the same address in {}", race.otherThread, describe(*other)),
+                     rangeOf(*other).begin}},
+          .help =
+              "exchange the values with __shfl_down_sync or __shfl_xor_sync, or put __syncwarp() between each write "
+              "and the "
+              "read of it"};
+}
 
 void check(const Subject& subject, Findings& findings) {
   if (subject.target.architecture->capability < 70 || !canJudgeRaces(subject)) return;
   if (const AccessSite* writer = raceBehindMissingBarrier(subject.launch->run))
     leaveUnchecked(subject, "a missing barrier may explain a race inside a warp", rangeOf(*writer).begin);
   Causes<std::int64_t> arrays;
-  for (const auto& [writer, other, race] : firstRaces(subject.launch->run, true)) {
-    Finding& finding = report(
-        findings, concernSeverity(raceEvidence(subject)), rangeOf(*writer),
-        fmt::format("lanes of a warp exchange data through {} with no __syncwarp between them", arrayName(*writer)));
-    finding.label = fmt::format("thread {} writes here", race.writerThread);
-    finding.notes.push_back({fmt::format("thread {} reads the same address in {}", race.otherThread, describe(*other)),
-                             rangeOf(*other).begin});
-    finding.help =
-        "exchange the values with __shfl_down_sync or __shfl_xor_sync, or put __syncwarp() between each write and the "
-        "read of it";
-    arrays.foldLast(findings, writer->object);
+  const Run& run = subject.launch->run;
+  for (const SiteRace& found : firstRaces(run, true)) {
+    Finding& finding = findings.emplace_back(wordingOf(run, found));
+    finding.severity = concernSeverity(raceEvidence(subject));
+    finding.witness = witnessOf(run, found.race.block, machine::threadAt(run.block, found.race.writerThread));
+    arrays.foldLast(findings, found.writer->object);
   }
+  checkRacesAtOtherSizes(subject, true, wordingOf, findings);
 }
 
 }  // namespace
@@ -54,6 +63,6 @@ void run(float* x) { warp_sums<<<4096, 32>>>(x); }
 void run(float* x) { warp_sums<<<4096, 32>>>(x); }
 )"},
     .onLaunch = check,
-    .watcher = watchRaces};
+    .watchers = {watchRaces}};
 
 }  // namespace gpuadvise::rules

@@ -52,6 +52,7 @@ class RaceWatcher : public Watcher {
     const std::optional<Guards> guards = judgedUnder(warp, access);
     if (!guards) return;
     const ir::Instruction& instruction = access.instruction;
+    if (!access.isKnown()) return lookUp(warp, access, *guards);
     Touch touch{.seat = warp.seat,
                 .time = warp.clock[warp.seat],
                 .access = access.index,
@@ -71,6 +72,7 @@ class RaceWatcher : public Watcher {
     });
   }
 
+  void beginBlock(const BlockRun& block) override { block_ = block.index; }
   void endBlock(const BlockRun& /*block*/) override { cells_.clear(); }
 
   std::any finish(const Run& /*run*/) override {
@@ -89,6 +91,30 @@ class RaceWatcher : public Watcher {
     return std::nullopt;
   }
 
+  /// An index that comes from the kernel's input may be any in the array, so its stand-in is as good as another.
+  bool isTableLookup(const machine::Access& access) const {
+    const std::optional<std::int64_t> size = watched_.context.addresses.sizeOf(access.place.object);
+    return access.instruction.op != Op::Store && access.isScattered() && size && access.lowest >= 0 &&
+           access.highest < *size && (program_.dependenceOf(access.instruction.address) & ir::kOnGlobalData) != 0;
+  }
+
+  void lookUp(const WarpState& warp, const machine::Access& access, const Guards& guards) {
+    words_.forEach(access, [&](int lane, ir::Word word, int /*part*/) {
+      const Touch touch{.thread = warp.firstThread + lane,
+                        .seat = warp.seat,
+                        .time = warp.clock[warp.seat],
+                        .access = access.index,
+                        .guards = guards,
+                        .atomic = access.instruction.op == Op::Atomic,
+                        .spread = true};
+      Cell& cell = cells_[word];
+      for (const Touch& write : cell.writes) {
+        if (!hasFence_ && isConcurrent(warp, write)) report(raceOf(write, touch));
+      }
+      if (touch.atomic) cell.reads.add(touch);
+    });
+  }
+
   std::optional<Guards> judgedUnder(const WarpState& warp, const machine::Access& access) {
     const BlockRun& block = *warp.block;
     // The first block runs all of its warps where that is needed, so the others have nothing to add.
@@ -97,7 +123,8 @@ class RaceWatcher : public Watcher {
     if (warp.sampling || warp.cutShort || !words_.affords(warp, access)) return std::nullopt;
     if (warp.drifted) return leave("the skipped iterations of a loop may change what follows", access.at);
     if (warp.adrift) return leave("a flag or an atomic may order the threads", access.at);
-    if (!access.isKnown()) return leave("data decides an address", access.at);
+    if (!access.isKnown()) leave("data decides an address", access.at);
+    if (!access.isKnown() && !isTableLookup(access)) return std::nullopt;
     const std::optional<Guards> guards = access.maskIsCertain ? guards_.of(warp, access.at) : std::nullopt;
     if (!guards) return leave("data decides which threads make an access", access.at);
     // When every lane stores to one address, all store the same value or the program does not care which.
@@ -128,7 +155,7 @@ class RaceWatcher : public Watcher {
     if ((write.atomic && other.atomic) || !guards_.canCoincide(write.guards, other.guards) ||
         (bothPerLane && !(write.spread && other.spread)))
       return std::nullopt;
-    return Race{write.access, other.access, write.thread, other.thread, write.seat == other.seat};
+    return Race{write.access, other.access, write.thread, other.thread, write.seat == other.seat, false, block_};
   }
 
   void report(const std::optional<Race>& race) {
@@ -170,6 +197,7 @@ class RaceWatcher : public Watcher {
   SharedWords words_;
   DataGuards guards_;
   bool hasFence_;
+  Dim3 block_{};
   llvm::DenseMap<ir::Word, Cell> cells_;
   std::map<std::tuple<int, int, bool>, Race> races_;
   Races result_;

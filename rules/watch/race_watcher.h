@@ -15,6 +15,7 @@ struct Race {
   int otherThread = 0;
   bool sameWarp = false;
   bool bothWrite = false;
+  Dim3 block{};
 };
 
 struct Races {

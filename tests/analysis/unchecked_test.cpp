@@ -18,6 +18,11 @@ std::string uncheckedOf(const Report& report, const std::string& kernel) {
   return text;
 }
 
+bool hasFinding(const Report& report, const std::string& kernel, const std::string& rule) {
+  return std::ranges::any_of(report.findings,
+                             [&](const Finding& each) { return each.kernel == kernel && each.rule == rule; });
+}
+
 }  // namespace
 
 TEST_CASE("host code that is not followed is listed with its launches") {
@@ -74,7 +79,7 @@ TEST_CASE("a rule lists what it cannot judge") {
   CHECK(uncheckedOf(report, "handed") == "out-of-bounds: no size is known for 'y'@0;");
   CHECK_THAT(uncheckedOf(report, "gather"), Contains("out-of-bounds: data decides an address@4;") &&
                                                 Contains("uncoalesced-access: data decides an address@4;"));
-  CHECK_THAT(uncheckedOf(report, "guessed"), Contains("out of bounds at values that were only assumed@5;"));
+  CHECK(hasFinding(report, "guessed", "out-of-bounds"));
 }
 
 TEST_CASE("an overrun at assumed values does not hide a certain one") {
@@ -90,7 +95,7 @@ TEST_CASE("an overrun at assumed values does not hide a certain one") {
   CHECK(found->range.begin.line == 4);
 }
 
-TEST_CASE("a fault that a rule holds back is listed") {
+TEST_CASE("a fault is either reported, or listed as held back") {
   const Report report = analyzeText(R"(
     __global__ void wraps(float* x, int n) { x[(blockIdx.x * 32 + threadIdx.x) * n * 4096] = 0; }
     __global__ void shifted(float* x, int n) { *(float4*)(x + 4 * threadIdx.x + 4 * n + 1) = {}; }
@@ -108,8 +113,8 @@ TEST_CASE("a fault that a rule holds back is listed") {
       const int threads = 256, blocks = (1000000 + threads - 1) / threads;
       swapped<<<threads, blocks>>>(x);
     })");
-  CHECK_THAT(uncheckedOf(report, "wraps"), Contains("index-overflow: an index overflows at values that were only"));
-  CHECK_THAT(uncheckedOf(report, "shifted"), Contains("misaligned at values that were only assumed@3;"));
+  CHECK(hasFinding(report, "wraps", "index-overflow"));
+  CHECK(hasFinding(report, "shifted", "misaligned-vector-access"));
   CHECK_THAT(uncheckedOf(report, "races"), Contains("warp-synchronous: a missing barrier may explain a race inside"));
   CHECK_THAT(uncheckedOf(report, "swapped"), Contains("invalid-launch: the grid and the block look exchanged"));
 }

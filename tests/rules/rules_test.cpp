@@ -62,20 +62,19 @@ TEST_CASE("a rule gives exactly the findings that its fixture marks") {
   requireKernelsOf(lines, report);
 }
 
-TEST_CASE("each fault reported in public is found on its line, and its fixed twin is quiet") {
+TEST_CASE("each fault reported in public is found, and its fixed twin is quiet") {
   const std::vector<std::string> rows = linesOf(kRulesFolder + "reports/index.tsv");
   std::istringstream row(GENERATE_REF(from_range(rows.begin() + 1, rows.end())));
   std::string name;
   std::string rule;
   std::string arch;
-  row >> name >> rule >> arch;
+  std::string line;
+  std::string severity;
+  row >> name >> rule >> arch >> line >> severity;
   INFO(name);
   const std::string stem = kRulesFolder + "reports/" + name;
-  const std::vector<std::string> lines = linesOf(stem + ".bad.cu");
-  const auto fault = std::ranges::find_if(lines, [](const std::string& line) { return line.ends_with("// FAULT"); });
-  const std::string line = std::to_string(fault - lines.begin() + 1);
   const std::multiset<std::string> found = findingsOf(analyzePath(stem + ".bad.cu", jobOn(arch)), rule);
-  CHECK(found.count(line + " warning") + found.count(line + " error") == 1);
+  CHECK(found == std::multiset{line + " " + severity});
   const Report good = analyzePath(stem + ".good.cu", jobOn(arch));
   CHECK(findingsOf(good, rule).empty());
   CHECK(std::ranges::count(good.findings, Severity::Error, &Finding::severity) == 0);

@@ -24,6 +24,12 @@ Rules rulesOn(const Report& report, const std::string& kernel) {
 
 }  // namespace
 
+TEST_CASE("the vector's tail is found, as the README shows") {
+  const Report report = analyzeSample("vector_tail");
+  CHECK(report.findings.at(0).rule == "out-of-bounds");
+  CHECK(launchOf(report, "sumFours").holdsFor == std::vector<std::string>{"1 <= n <= 2147482624", "n % 4 == 0"});
+}
+
 TEST_CASE("Brownian paths get the experts' answers, where those are true") {
   const Report report = analyzeSample("brownian_paths");
   CHECK(rulesOn(report, "simulate").contains("redundant-math"));

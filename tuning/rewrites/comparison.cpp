@@ -55,8 +55,15 @@ std::string Comparison::breakage() const {
              isAt(moves ? patch.moved(other->range.begin) : other->range.begin, like.range.begin);
     });
   };
+  // What a launch presumes is only searched once its faults are gone.
+  const auto wasHidden = [&](const Finding& finding) {
+    return finding.isPresumption() && std::ranges::any_of(before.findings, [&](const Finding& fault) {
+             return fault.kernel == finding.kernel && fault.fix && findsFaults(fault.rule, rules) && !keeps(fault);
+           });
+  };
   for (const Finding* finding : everyLineOf(after.findings)) {
-    if (findsFaults(finding->rule, rules) && countOn(*finding, after, false) > countOn(*finding, before, true))
+    if (!wasHidden(*finding) && findsFaults(finding->rule, rules) &&
+        countOn(*finding, after, false) > countOn(*finding, before, true))
       return fmt::format("it would cause another finding: {} [{}]", finding->message, finding->rule);
   }
   return {};

@@ -91,6 +91,11 @@ Operand bytesRead(Lowering& l, const Term& size) {
       .operand;
 }
 
+void waitForAllCopies(Lowering& l) {
+  l.emitEffect({.op = Op::CopyCommit});
+  l.emitEffect({.op = Op::CopyWait, .sources = {Operand::immediate(0)}});
+}
+
 void copyAsynchronously(Lowering& l) {
   if (!l.requireAddressAt(0, 3) || !l.requireAddressAt(1, 3)) return;
   const std::vector<Group>& groups = l.form().groups;
@@ -137,7 +142,9 @@ constexpr auto kRows = std::to_array<Row>({
     {"wmma load ...", "*", load, costs::load},
     {"wmma store ...", "*", store, costs::store},
     {"cp async ca|cg shared|shared::cta global" HINTS, "*", copyAsynchronously, costs::issue},
-    {"cp async commit_group|wait_group|wait_all ...", "*", withoutResults<Op::Hint>, costs::issue},
+    {"cp async commit_group", "*", withoutResults<Op::CopyCommit>, costs::issue},
+    {"cp async wait_group", "*", withoutResults<Op::CopyWait>, costs::issue},
+    {"cp async wait_all", "*", waitForAllCopies, costs::issue},
     {"cp async bulk prefetch ...", "*", withoutResults<Op::Hint>, costs::issue},
     {"cp async bulk ...", "*", copyInBulk, costs::issue},
     {"tex|tld4|suld|sust|sured|txq|suq ...", "*", withUnknownResults<Op::Texture>, costs::texture},

@@ -14,6 +14,7 @@ class CallGraph {
  public:
   CallGraph(const Unit& unit, const std::vector<clang::Decl*>& topLevel);
 
+  llvm::ArrayRef<const clang::FunctionDecl*> functions() const { return functions_.getArrayRef(); }
   const std::vector<const clang::FunctionDecl*>& kernels() const { return kernels_; }
   const std::vector<const clang::FunctionTemplateDecl*>& kernelTemplates() const { return kernelTemplates_; }
   const std::vector<const clang::VarDecl*>& deviceVariables() const { return deviceVariables_; }

@@ -71,6 +71,7 @@ Value HostInterpreter::enter(const FunctionDecl& function, const Call* call, con
     }
     address = memory_.allocate(given ? ObjectKind::Variable : ObjectKind::External, name);
     frame.locals.push_back(resolve(address).object);
+    if (type->isPointerType()) tracer_.addHolder(address);
     const Range range = unit_.rangeOf(parameter->getLocation());
     if (given) {
       initialise(address, type, *call->arguments[at], unit_.isUserCode(parameter->getLocation()) ? name : "");
@@ -84,6 +85,8 @@ Value HostInterpreter::enter(const FunctionDecl& function, const Call* call, con
   }
   const bool hasDestination = call != nullptr && call->destination;
   frame.result = hasDestination ? call->destination : newLocal("");
+  if (!hasDestination && function.getReturnType()->isPointerType()) tracer_.addHolder(frame.result);
+  frame.firstStep = tracer_.position();
   if (entered_.insert(&function).second) codeUsed_.push_back(function.getSourceRange());
   if (frames_.back().function == nullptr || graph_.leadsToLaunch(*frames_.back().function))
     helperDeadline_ = steps_ + kStepsForHelper;
@@ -113,6 +116,7 @@ Value HostInterpreter::enter(const FunctionDecl& function, const Call* call, con
     }
   }
   execute(function.getBody());
+  abandon({.range = unit_.rangeOf(function.getBody()->getEndLoc())});
   joinAll(running.returns);
 
   if (exits_ == exitsBefore && memory_.path.guards.size() > guardsBefore) memory_.path.guards.resize(guardsBefore);
@@ -129,12 +133,13 @@ Value HostInterpreter::enter(const FunctionDecl& function, const Call* call, con
 }
 
 /// Evaluates an argument of a function whose body is not followed, and allows for what it may do with it.
-void HostInterpreter::passOpaque(const clang::Expr& argument, std::string& identity) {
+Value HostInterpreter::passOpaque(const clang::Expr& argument, std::string& identity) {
   const QualType type = argument.getType();
-  if (type.isNull() || type->isPlaceholderType() || type->isVoidType()) return;
+  if (type.isNull() || type->isPlaceholderType() || type->isVoidType()) return nullptr;
   const bool byAddress = argument.isGLValue() || !unit_.numberType(type);
-  const Value value = byAddress ? addressOf(argument) : valueOf(argument);
+  Value value = byAddress ? addressOf(argument) : valueOf(argument);
   const Pointee target = resolve(value);
+  if (!tracer_.heldBy(value).empty()) tracer_.escape(value);
   identity += value->known || target.offset
                   ? fmt::format(" {}:{}", static_cast<double>(value->known.value_or(target.object)),
                                 memory_.generationOf(target.object))
@@ -144,15 +149,16 @@ void HostInterpreter::passOpaque(const clang::Expr& argument, std::string& ident
       closure != nullptr && closure->hasDefinition() && closure->isLambda()) {
     const FunctionDecl* body = definitionOf(closure->getLambdaCallOperator());
     if (body != nullptr && graph_.leadsToLaunch(*body) && shouldEnter(*body)) enter(*body, nullptr, value);
-    return;
+    return value;
   }
   const QualType reached = byAddress ? type : argument.IgnoreParenCasts()->getType()->getPointeeType();
   const bool writable = byAddress ? argument.isLValue() && !type.isConstQualified()
                                   : type->isPointerType() && !type->getPointeeType().isConstQualified();
-  if (!writable || memory_.object(target.object).kind == ObjectKind::External) return;
+  if (!writable || memory_.object(target.object).kind == ObjectKind::External) return value;
   const auto* taken = dyn_cast<UnaryOperator>(argument.IgnoreParenCasts());
   const bool single = byAddress || (taken != nullptr && !isa<ArraySubscriptExpr>(taken->getSubExpr()->IgnoreParens()));
   memory_.forget(value, single && !reached.isNull() ? std::optional(unit_.sizeOf(reached)) : std::nullopt, true);
+  return value;
 }
 
 Value HostInterpreter::callOpaque(const Call& call) {
@@ -160,7 +166,9 @@ Value HostInterpreter::callOpaque(const Call& call) {
   const Pointee self = call.self ? resolve(call.self) : Pointee{};
   std::string identity =
       fmt::format("{} {}+{}", static_cast<const void*>(call.callee), self.object, self.offset.value_or(0));
-  for (const clang::Expr* argument : call.arguments) passOpaque(*argument, identity);
+  llvm::SmallVector<Value> arguments;
+  for (const clang::Expr* argument : call.arguments) arguments.push_back(passOpaque(*argument, identity));
+  traceOpaque(call, arguments);
   if (method != nullptr && call.self && !method->isConst() &&
       memory_.object(self.object).kind != ObjectKind::External) {
     memory_.forget(call.self, unit_.sizeOf(method->getFunctionObjectParameterType()), false);

@@ -36,6 +36,7 @@ void HostInterpreter::discard(const clang::Expr& written) {
     branch(convert(valueOf(*conditional->getCond()), kBoolType), conditional->getTrueExpr(),
            conditional->getFalseExpr(), [&](const Stmt* side) { execute(side); });
   } else if (isa<CXXThrowExpr>(expression)) {
+    abandon({.range = unit_.rangeOf(expression.getSourceRange()), .throws = true});
     memory_.path.dead = true;
     ++exits_;
   } else {
@@ -110,6 +111,10 @@ Value HostInterpreter::castValue(const CastExpr& cast, NumberType type) {
   if (!unit_.numberType(operand.getType())) return unknownFor(cast);
   const Value value = valueOf(operand);
   if (cast.getCastKind() == CK_IntegralCast && type.bits == 64) noteOverflow(cast, value);
+  const auto* implicit = dyn_cast<ImplicitCastExpr>(&cast);
+  if (implicit != nullptr && !implicit->isPartOfExplicitCast() && type.bits == 32 && value->type.bits == 64 &&
+      !value->known)
+    return makeOp(Op::Convert, type, {value}, unit_.rangeOf(cast.getSourceRange()));
   return convert(value, type);
 }
 
@@ -159,8 +164,11 @@ Value HostInterpreter::arithmetic(const BinaryOperator& binary, BinaryOperatorKi
     right = scaled(right, (leftType->isPointerType() ? leftType : rightType)->getPointeeType());
   }
   if (kind == BO_GT || kind == BO_GE) std::swap(left, right);
-  Value result = makeOp(op->second, type, {left, right},
-                        kind == BO_Div || kind == BO_Shr ? unit_.rangeOf(binary.getSourceRange()) : Range{});
+  const bool mayOverflow =
+      type.bits == 32 && (kind == BO_Add || kind == BO_Mul || kind == BO_Shl) && !(left->known && right->known);
+  Value result =
+      makeOp(op->second, type, {left, right},
+             kind == BO_Div || kind == BO_Shr || mayOverflow ? unit_.rangeOf(binary.getSourceRange()) : Range{});
   if (kind != BO_Sub || !rightType->isPointerType()) return result;
   return makeOp(Op::Div, type, {result, scaled(makeConstant(1, type), rightType->getPointeeType())});
 }
@@ -207,6 +215,7 @@ Value HostInterpreter::assign(const BinaryOperator& assignment) {
     value = arithmetic(assignment, BinaryOperator::getOpForCompoundAssignment(assignment.getOpcode()),
                        convert(load(address, target), type), value, type);
   }
+  touch(address, target, true);
   if (!target.refersToBitField()) store(address, target.getType(), value, unit_.textOf(target), target.getBeginLoc());
   return address;
 }

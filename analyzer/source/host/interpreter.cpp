@@ -39,6 +39,7 @@ void HostInterpreter::runRoot(const FunctionDecl& function) {
   globals_.clear();
   root_ = &function;
   steps_ = 0;
+  tracer_.start(function.isMain());
   frames_.emplace_back();
   enter(function, nullptr, memory_.unknown("this", FieldKind::Pointer, kSizeType));
   frames_.pop_back();
@@ -64,6 +65,8 @@ Value HostInterpreter::addressOfGlobal(const VarDecl& variable) {
   if (!isNew) return entry->second;
   const std::string name = variable.getNameAsString();
   const Value address = entry->second = memory_.allocate(ObjectKind::Variable, name);
+  if (!isDeviceVariable(variable) && !variable.getType()->isReferenceType())
+    tracer_.describe(address).residence = Residence::Pageable;
   const clang::Expr* initialiser = variable.getAnyInitializer();
   const bool isConstant = variable.getType().isConstant(unit_.context());
   if (isDeviceVariable(variable) || (!isConstant && variable.hasLocalStorage()) || initialiser == nullptr)
@@ -125,6 +128,7 @@ Value HostInterpreter::unknownFor(const clang::Expr& expression) {
 Value HostInterpreter::load(const Value& pointer, const clang::Expr& lvalue) {
   const std::optional<NumberType> type = unit_.numberType(lvalue.getType());
   if (!type || lvalue.refersToBitField()) return unknownFor(lvalue);
+  touch(pointer, lvalue, false);
   const Value value = memory_.read(pointer, unit_.sizeOf(lvalue.getType()), [&] { return unknownFor(lvalue); });
   return value->type.isReal == type->isReal ? convert(value, *type) : unknownFor(lvalue);
 }
@@ -141,11 +145,13 @@ void HostInterpreter::store(const Value& pointer, QualType type, const Value& va
   Value stored = convert(value, *number);
   if (!name.empty() && unit_.isUserCode(place) && !type->isPointerType())
     stored = makeNamed(name, {unit_.locate(place)}, stored);
+  tracer_.noteStored(pointer, stored);
   memory_.write(pointer, unit_.sizeOf(type), std::move(stored));
 }
 
 void HostInterpreter::copy(const Value& to, const clang::Expr& from) {
   const Value source = from.isGLValue() ? addressOf(from) : materialise(from);
+  if (from.isGLValue()) touch(source, unwrapped(from), false);
   // Unknown fields get their symbols now, so that the copy and the original agree on them.
   for (const Field& field : unit_.fieldsOf(from.getType(), unit_.textOf(from))) {
     memory_.write(offsetBy(to, field.offset), field.bytes, loadField(source, field));

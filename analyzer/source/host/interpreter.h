@@ -5,12 +5,13 @@
 #include "analyzer/source/host/call_graph.h"
 #include "analyzer/source/host/memory.h"
 #include "analyzer/source/host/missed_launches.h"
+#include "analyzer/source/host/tracer.h"
 #include "occupancy/card.h"
 
 namespace gpuadvise::source {
 
 /// Walks the host code forwards, from each function that nothing calls, with symbols for what it cannot know. Where a
-/// symbol decides a branch it takes both sides and merges them. Its parts are in host_*.cpp.
+/// symbol decides a branch it takes both sides and merges them. Its parts are in this folder.
 class HostInterpreter {
  public:
   HostInterpreter(const Unit& unit, const CallGraph& graph, const Card& card, const Architecture& architecture,
@@ -34,6 +35,9 @@ class HostInterpreter {
     std::vector<Path> returns;
     std::vector<std::int64_t> locals;
     std::vector<PageableCopy> copies;
+    std::vector<const clang::VarDecl*> objects;  // those in scope that have a destructor
+    std::size_t firstStep = 0;
+    int tries = 0;  // that it is inside
   };
 
   /// A loop or a switch that is being run.
@@ -68,9 +72,16 @@ class HostInterpreter {
     Value grid;  // these two point to a dim3
     Value block;
     Value sharedBytes;
+    HostStream stream;
   };
 
-  // host_interpreter.cpp
+  /// What a CUDA call returned.
+  struct Status {
+    Value value;
+    std::int64_t allocated = 0;  // the buffer that does not exist where it failed
+  };
+
+  // interpreter.cpp
   void runRoot(const clang::FunctionDecl& function);
   Value addressOf(const clang::ValueDecl& declaration);
   Value addressOfGlobal(const clang::VarDecl& variable);
@@ -85,7 +96,7 @@ class HostInterpreter {
              clang::SourceLocation place);
   void copy(const Value& to, const clang::Expr& from);
 
-  // host_statements.cpp
+  // statements.cpp
   void execute(const clang::Stmt* statement);
   void declare(const clang::VarDecl& variable);
   void branch(const Value& condition, const clang::Stmt* yes, const clang::Stmt* no,
@@ -100,7 +111,7 @@ class HostInterpreter {
   void jumpTo(std::vector<Path>& target);
   void joinAll(std::vector<Path>& paths);
 
-  // host_expressions.cpp
+  // expressions.cpp
   void discard(const clang::Expr& expression);
   Value valueOf(const clang::Expr& expression);
   Value addressOf(const clang::Expr& expression);
@@ -117,7 +128,7 @@ class HostInterpreter {
   Value scaled(const Value& index, clang::QualType element);
   void noteOverflow(const clang::CastExpr& cast, const Value& narrow);
 
-  // host_objects.cpp
+  // objects.cpp
   void initialise(const Value& destination, clang::QualType type, const clang::Expr& expression,
                   const std::string& name);
   void initialiseList(const Value& destination, const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> parts,
@@ -126,35 +137,59 @@ class HostInterpreter {
   void construct(const Value& destination, const clang::CXXConstructExpr& construction);
   void zero(const Value& destination, clang::QualType type);
   Value materialise(const clang::Expr& expression);
+  void describeHeap(const Value& address, Value bytes, const clang::Expr& allocation);
   Value newObject(const clang::CXXNewExpr& expression);
 
-  // host_calls.cpp
+  // calls.cpp
   Value evaluateCall(const clang::CallExpr& expression, const Value& destination);
   Value dispatch(const Call& call);
   bool shouldEnter(const clang::FunctionDecl& function) const;
   Value enter(const clang::FunctionDecl& function, const Call* call, const Value& self);
   void bindCaptures(const clang::CXXMethodDecl& body);
   Value callOpaque(const Call& call);
-  void passOpaque(const clang::Expr& argument, std::string& identity);
+  Value passOpaque(const clang::Expr& argument, std::string& identity);
 
-  // host_library.cpp
+  // library.cpp
   Value callMath(const Call& call, llvm::StringRef name);
   std::optional<Value> callLibrary(const Call& call);
   std::optional<Value> callContainer(const Call& call, const clang::CXXRecordDecl& container);
 
-  // host_runtime.cpp
+  // runtime.cpp
   bool callRuntime(const Call& call, llvm::StringRef name);
-  Value allocateDevice(const std::string& name, const Value& bytes, clang::SourceLocation place);
-  void runAllocation(const Call& call, llvm::StringRef name);
   Value symbolAddress(const clang::Expr& symbol);
   void copyToSymbol(const Call& call);
-  void copyMemory(const Call& call);
   Value deviceProperty(llvm::StringRef name, NumberType type, const clang::Expr& query);
   void queryProperties(const Call& call);
   void setAttribute(const Call& call);
   void writeResult(const clang::Expr& pointer, const Value& value);
 
-  // host_launches.cpp
+  // transfers.cpp
+  bool callTransfer(const Call& call, llvm::StringRef name);
+  HostStep stepOf(const Call& call, HostStep::Kind kind) const;
+  BufferUse useOf(const clang::Expr& pointer, bool reads = false, bool writes = false) const;
+  HostStream streamOf(const clang::Expr& handle);
+  Value allocateDevice(const std::string& name, const Value& bytes, clang::SourceLocation place);
+  void noteAllocationInLoops(const Call& call, llvm::StringRef function);
+  void runAllocation(const Call& call, llvm::StringRef name);
+  void copyMemory(const Call& call, llvm::StringRef name);
+  void fillMemory(const Call& call, llvm::StringRef name);
+  void createStream(const Call& call);
+
+  // touches.cpp
+  void touch(const Value& address, const clang::Expr& lvalue, bool writes);
+  void traceOpaque(const Call& call, llvm::ArrayRef<Value> arguments);
+  std::vector<BufferUse> usesIn(const clang::Stmt& code) const;
+  void traceSkipped(const clang::Stmt& loop, std::optional<std::size_t> lastRound);
+  void traceLaunch(LaunchSite& launch, const HostStream& stream);
+
+  // lifetimes.cpp
+  void executeScope(const clang::CompoundStmt& scope);
+  void destroyFrom(std::size_t first);
+  void destroy(const Value& address, clang::QualType type);
+  void abandon(HostStep step, const std::set<std::int64_t>& spared = {});
+  void traceFailure(const Value& condition, const clang::Stmt* code);
+
+  // launches.cpp
   void launchChevrons(const clang::CUDAKernelCallExpr& launch);
   void launchByApi(const Call& call, llvm::StringRef name);
   Value fieldAddress(const Value& base, clang::QualType record, llvm::StringRef name);
@@ -170,6 +205,7 @@ class HostInterpreter {
   SourceFacts& facts_;
 
   HostMemory memory_;
+  Tracer tracer_{memory_, facts_.traces};
   MissedLaunches missed_{unit_, graph_};
   std::deque<Frame> frames_;
   std::deque<Enclosure> enclosures_;
@@ -181,6 +217,8 @@ class HostInterpreter {
   std::map<std::pair<clang::SourceLocation, Number>, Value> literals_;
   std::map<const clang::CUDAKernelCallExpr*, std::set<Location>> ownLiterals_;
   std::map<std::string, Value> opaqueResults_;
+  std::map<const Expr*, Status> statuses_;
+  std::int64_t lastAllocation_ = 0;
   std::set<const clang::FunctionDecl*> entered_;
   std::set<const clang::FunctionDecl*> ruledOut_;
   std::map<std::pair<Location, std::string>, std::vector<std::pair<std::size_t, std::vector<const clang::Expr*>>>>

@@ -11,36 +11,22 @@ namespace {
 constexpr std::size_t kMostVariants = 12;  // of one launch of one kernel
 constexpr std::size_t kMostShapes = 64;    // likewise, where each has a block or shared memory of a new size
 constexpr int kMostFromOneLoop = 2;        // with one block size
-constexpr int kDeepestComparison = 12;
-
-/// Whether two values are bound to be equal, or differ only in which aligned buffer they point into.
-bool alike(const Value& first, const Value& second, int depth = 0) {
-  if (first == second) return true;
-  if (!first || !second || depth > kDeepestComparison) return false;
-  const gpuadvise::Expr& a = origin(*first);
-  const gpuadvise::Expr& b = origin(*second);
-  if (first->known && second->known) return first->known == second->known || first->type.isReal;
-  if (a.op != b.op || a.operands.size() != b.operands.size()) return false;
-  if (a.op == Op::Symbol) return a.kind == b.kind && a.number == b.number && a.name == b.name;
-  return std::ranges::equal(a.operands, b.operands,
-                            [&](const Value& x, const Value& y) { return alike(x, y, depth + 1); });
-}
 
 bool sameSize(const std::array<Value, 3>& first, const std::array<Value, 3>& second) {
-  return std::ranges::equal(first, second, [](const Value& a, const Value& b) { return alike(a, b); });
+  return std::ranges::equal(first, second, [](const Value& a, const Value& b) { return isAlike(a, b); });
 }
 
 bool sameFields(const Fields& first, const Fields& second) {
   return std::ranges::equal(first, second, [](const Field& a, const Field& b) {
     if (a.kind != FieldKind::Pointer || !a.value || !b.value)
-      return a.kind == FieldKind::Real || alike(a.value, b.value);
+      return a.kind == FieldKind::Real || isAlike(a.value, b.value);
     return resolve(a.value).offset.value_or(0) % 128 == resolve(b.value).offset.value_or(0) % 128 &&
            (a.value->known == 0) == (b.value->known == 0);
   });
 }
 
 bool sameLaunch(const LaunchSite& a, const LaunchSite& b) {
-  return sameSize(a.grid, b.grid) && sameSize(a.block, b.block) && alike(a.sharedBytes, b.sharedBytes) &&
+  return sameSize(a.grid, b.grid) && sameSize(a.block, b.block) && isAlike(a.sharedBytes, b.sharedBytes) &&
          std::ranges::equal(a.arguments, b.arguments, sameFields) &&
          std::ranges::equal(a.variables, b.variables,
                             [](const auto& x, const auto& y) { return sameFields(x.second, y.second); });
@@ -58,7 +44,7 @@ void HostInterpreter::keep(LaunchSite site) {
   for (const auto& [index, route] : variants) {
     if (sameLaunch(facts_.launches[index], site)) return;
     const LaunchSite& earlier = facts_.launches[index];
-    const bool sameShape = sameSize(earlier.block, site.block) && alike(earlier.sharedBytes, site.sharedBytes);
+    const bool sameShape = sameSize(earlier.block, site.block) && isAlike(earlier.sharedBytes, site.sharedBytes);
     repeats += route == callers && sameSize(earlier.block, site.block) ? 1 : 0;
     isNewShape &= !sameShape;
   }
@@ -116,6 +102,7 @@ void HostInterpreter::record(LaunchSite site, const Value& kernel, const Configu
     if (!loop.launch) loop.launch = site.code.range.begin;
   }
   missed_.addUnlessReached({"", site.code.range.begin, "its kernel is in another file, or is chosen at run time"});
+  const std::size_t before = tracer_.position();
   forEachKernel(kernel, [&](const FunctionDecl& function) {
     LaunchSite launch = site;
     launch.kernel = unit_.mangledName(function);
@@ -125,8 +112,12 @@ void HostInterpreter::record(LaunchSite site, const Value& kernel, const Configu
           launch.arguments.emplace_back(unit_.fieldsOf(parameter->getType(), parameter->getNameAsString()));
       for (Field& field : fields) field.value = at < arguments.size() ? loadField(arguments[at], field) : nullptr;
     }
+    traceLaunch(launch, configuration.stream);
     keep(std::move(launch));
   });
+  if (tracer_.position() != before) return;
+  for (const Value& argument : arguments) tracer_.escape(argument);
+  tracer_.add({.kind = HostStep::Kind::Unfollowed, .range = site.code.range});
 }
 
 void HostInterpreter::launchChevrons(const CUDAKernelCallExpr& launch) {
@@ -141,7 +132,7 @@ void HostInterpreter::launchChevrons(const CUDAKernelCallExpr& launch) {
   site.ownLiterals = literals->second;
   if (site.configuration.size() < 4) site.ignoredStream = findIgnoredStream(unit_, *frames_.back().function, launch);
   const Configuration configuration{materialise(*chevrons->getArg(0)), materialise(*chevrons->getArg(1)),
-                                    valueOf(*chevrons->getArg(2))};
+                                    valueOf(*chevrons->getArg(2)), streamOf(*chevrons->getArg(3))};
   std::vector<Value> arguments;
   for (const clang::Expr* argument : launch.arguments()) arguments.push_back(materialise(*argument));
   record(std::move(site), valueOf(*launch.getCallee()), configuration, arguments);
@@ -166,7 +157,8 @@ void HostInterpreter::launchByApi(const Call& call, llvm::StringRef name) {
     configuration = {fieldAddress(settings, type, "gridDim"), fieldAddress(settings, type, "blockDim"),
                      loadField(fieldAddress(settings, type, "dynamicSmemBytes"), {"dynamicSmemBytes", 0, 8})};
   } else {
-    configuration = {materialise(*call.arguments[1]), materialise(*call.arguments[2]), valueOf(*call.arguments[4])};
+    configuration = {materialise(*call.arguments[1]), materialise(*call.arguments[2]), valueOf(*call.arguments[4]),
+                     streamOf(*call.arguments[5])};
   }
   std::vector<Value> arguments;
   if (variadic) {
@@ -191,6 +183,8 @@ void HostInterpreter::launchByApi(const Call& call, llvm::StringRef name) {
   }
   record({.code = unit_.snippet(call.expression.getSourceRange()), .cooperative = name.contains("Cooperative")}, kernel,
          configuration, arguments);
+  // Such a launch returns its own error.
+  tracer_.add(stepOf(call, HostStep::Kind::ReadError));
 }
 
 }  // namespace gpuadvise::source

@@ -27,6 +27,29 @@ bool isVector(const CXXRecordDecl& record) {
          isa<ClassTemplateSpecializationDecl>(record);
 }
 
+/// `typeid(T) == typeid(float)`; null for anything else.
+Value compareTypes(const clang::Expr& expression) {
+  const auto* call = dyn_cast<CXXOperatorCallExpr>(&expression);
+  if (call == nullptr || (call->getOperator() != OO_EqualEqual && call->getOperator() != OO_ExclaimEqual))
+    return nullptr;
+  std::array<QualType, 2> types;
+  for (int side = 0; side < 2; ++side) {
+    const auto* id = dyn_cast<CXXTypeidExpr>(call->getArg(side)->IgnoreParenImpCasts());
+    if (id == nullptr || !id->isTypeOperand()) return nullptr;
+    types[side] =
+        id->getTypeOperandSourceInfo()->getType().getNonReferenceType().getCanonicalType().getUnqualifiedType();
+  }
+  return makeConstant((types[0] == types[1]) == (call->getOperator() == OO_EqualEqual) ? 1 : 0, kBoolType);
+}
+
+bool hasPageableElements(const CXXRecordDecl& vector) {
+  const TemplateArgumentList& arguments = cast<ClassTemplateSpecializationDecl>(vector).getTemplateArgs();
+  const CXXRecordDecl* allocator = arguments.size() > 1 && arguments[1].getKind() == TemplateArgument::Type
+                                       ? arguments[1].getAsType()->getAsCXXRecordDecl()
+                                       : nullptr;
+  return identifierOf(allocator) == "allocator" && topNamespaceOf(*allocator) == "std";
+}
+
 }  // namespace
 
 Value HostInterpreter::callMath(const Call& call, llvm::StringRef name) {
@@ -52,7 +75,11 @@ std::optional<Value> HostInterpreter::callContainer(const Call& call, const CXXR
   const QualType element = cast<ClassTemplateSpecializationDecl>(container).getTemplateArgs()[0].getAsType();
   const llvm::StringRef name = identifierOf(call.callee);
   const Value sizeAddress = offsetBy(call.self, 8);
-  const auto elements = [&] { return loadField(call.self, {"data", 0, 8, FieldKind::Pointer}); };
+  const auto elements = [&] {
+    Value first = loadField(call.self, {"data", 0, 8, FieldKind::Pointer});
+    if (hasPageableElements(container)) tracer_.describe(first).residence = Residence::Pageable;
+    return first;
+  };
   const auto size = [&] {
     return loadField(sizeAddress, {name == "size" ? unit_.textOf(call.expression) : "size", 0, 8, FieldKind::Integer});
   };
@@ -73,20 +100,29 @@ std::optional<Value> HostInterpreter::callContainer(const Call& call, const CXXR
     const Value count = takesCount ? convert(valueOf(*call.arguments[0]), kSizeType) : makeConstant(0, kSizeType);
     const std::string holder = memory_.object(resolve(call.self).object).name;
     const bool onDevice = identifierOf(&container) != "vector" && identifierOf(&container) != "host_vector";
-    memory_.write(call.self, 8,
-                  onDevice ? allocateDevice(holder, scaled(count, element), call.expression.getBeginLoc())
-                           : memory_.allocate(ObjectKind::Heap, holder));
+    const Value first = onDevice ? allocateDevice(holder, scaled(count, element), call.expression.getBeginLoc())
+                                 : memory_.allocate(ObjectKind::Heap, holder);
+    if (!hasPageableElements(container) && identifierOf(&container) != "device_vector") {
+      tracer_.describe(first).residence = Residence::Unknown;
+    } else if (!onDevice && takesCount) {
+      describeHeap(first, scaled(count, element), call.expression);
+    } else if (takesCount && constructs) {
+      noteAllocationInLoops(call, "cudaMalloc");
+      for (Enclosure& loop : enclosures_) loop.frees |= !memory_.object(resolve(call.self).object).name.empty();
+    }
+    memory_.write(call.self, 8, first);
     memory_.write(sizeAddress, 8, count);
     return nullptr;
   }
   if (name == "push_back" && topNamespaceOf(container) == "std") {
+    tracer_.describe(elements()).bytes = nullptr;
     initialise(elementAt(size()), element, *call.arguments[0], "");
     memory_.write(sizeAddress, 8, makeOp(Op::Add, kSizeType, {size(), makeConstant(1, kSizeType)}));
     return nullptr;
   }
   if (name == "size") return size();
   if (name == "empty") return makeNot(size());
-  if (name == "reserve") return nullptr;
+  if (name == "reserve") return tracer_.describe(elements()).bytes = nullptr;
   if (name == "data" || name == "begin" || name == "front") return iterator(elements());
   if (name == "end") return iterator(elementAt(size()));
   if (takesCount && (name == "at" || call.callee->getOverloadedOperator() == OO_Subscript))
@@ -96,13 +132,16 @@ std::optional<Value> HostInterpreter::callContainer(const Call& call, const CXXR
 
 std::optional<Value> HostInterpreter::callLibrary(const Call& call) {
   const llvm::StringRef name = identifierOf(call.callee);
+  if (Value same = compareTypes(call.expression)) return same;
   if (const auto* method = dyn_cast<CXXMethodDecl>(call.callee); method != nullptr && call.self) {
     if (isVector(*method->getParent())) return callContainer(call, *method->getParent());
     // Both kinds of smart pointer are kept as the pointer itself.
     const bool isSmart = identifierOf(method->getParent()) == "unique_ptr" || topNamespaceOf(*method) == "thrust";
     if (isSmart && (isa<CXXConstructorDecl>(method) || name == "reset") && call.arguments.size() == 1 &&
         call.arguments[0]->getType()->isPointerType()) {
-      memory_.write(call.self, 8, valueOf(*call.arguments[0]));
+      const Value pointer = valueOf(*call.arguments[0]);
+      tracer_.escape(pointer);
+      memory_.write(call.self, 8, pointer);
       return nullptr;
     }
     if (isSmart && (name == "get" || method->getOverloadedOperator() == OO_Arrow))
@@ -110,9 +149,12 @@ std::optional<Value> HostInterpreter::callLibrary(const Call& call) {
     return std::nullopt;
   }
   if (Value result = callMath(call, name)) return result;
-  if (llvm::is_contained({"malloc", "calloc", "aligned_alloc"}, name)) {
-    for (const clang::Expr* argument : call.arguments) discard(*argument);
-    return memory_.allocate(ObjectKind::Heap, "");
+  if (!call.arguments.empty() && llvm::is_contained({"malloc", "calloc", "aligned_alloc"}, name)) {
+    Value bytes = valueOf(*call.arguments.back());
+    if (name == "calloc") bytes = makeOp(Op::Mul, kSizeType, {valueOf(*call.arguments[0]), bytes});
+    Value address = memory_.allocate(ObjectKind::Heap, "");
+    describeHeap(address, bytes, call.expression);
+    return address;
   }
   if (name.starts_with("str") && name.ends_with("cmp"))
     return withProvenance(makeSymbol(unit_.textOf(call.expression), kIntType, SymbolKind::Fixed, 1), Provenance::Input);
@@ -147,7 +189,9 @@ std::optional<Value> HostInterpreter::callLibrary(const Call& call) {
   // Calls into the CUDA libraries are taken to succeed.
   if (!name.starts_with("cu") || !call.expression.getType()->isEnumeralType()) return std::nullopt;
   if (!callRuntime(call, name)) callOpaque(call);
-  return makeConstant(0, kIntType);
+  Value status = makeConstant(0, kIntType);
+  statuses_[status.get()] = {status, std::exchange(lastAllocation_, 0)};
+  return status;
 }
 
 }  // namespace gpuadvise::source

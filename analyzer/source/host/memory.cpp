@@ -107,7 +107,12 @@ Value HostMemory::read(const Value& pointer, std::int64_t bytes, const std::func
   if (!place.offset && object(place.object).kind != ObjectKind::External) return describe();
   Value& value = unknowns_[{place.object, generationOf(place.object), place.offset.value_or(-1), bytes}];
   if (!value) value = describe();
-  return value;
+  if (place.offset || value->op != Op::Symbol || value->kind != SymbolKind::Pointer) return value;
+  // Alike pointers are still not one pointer.
+  for (const auto& [address, element] : pointerElements_[value]) {
+    if (isAlike(address, pointer)) return element;
+  }
+  return pointerElements_[value].emplace_back(pointer, describe()).second;
 }
 
 void HostMemory::write(const Value& pointer, std::int64_t bytes, Value value) {

@@ -96,6 +96,7 @@ class HostMemory {
   std::vector<Object> objects_;
   std::map<std::int64_t, std::shared_ptr<Contents>> initial_;
   std::map<std::tuple<std::int64_t, int, std::int64_t, std::int64_t>, Value> unknowns_;
+  std::map<Value, std::vector<std::pair<Value, Value>>> pointerElements_;  // of such an array, with their addresses
   int generations_ = 0;
 };
 

@@ -14,6 +14,7 @@ constexpr std::size_t kMostInitialisers = 256;
 
 Value HostInterpreter::materialise(const clang::Expr& expression) {
   Value address = newLocal("");
+  if (!expression.getType().isNull() && expression.getType()->isPointerType()) tracer_.addHolder(address);
   initialise(address, expression.getType(), expression, "");
   return address;
 }
@@ -23,10 +24,21 @@ void HostInterpreter::zero(const Value& destination, QualType type) {
     memory_.write(offsetBy(destination, field.offset), field.bytes, makeConstant(0, typeOf(field)));
 }
 
+void HostInterpreter::describeHeap(const Value& address, Value bytes, const clang::Expr& allocation) {
+  tracer_.describe(address) = {"", Residence::Pageable, unit_.locate(allocation.getBeginLoc()), std::move(bytes)};
+}
+
 Value HostInterpreter::newObject(const CXXNewExpr& expression) {
   Value address = expression.getNumPlacementArgs() == 1 && expression.getPlacementArg(0)->getType()->isPointerType()
                       ? valueOf(*expression.getPlacementArg(0))
                       : memory_.allocate(ObjectKind::Heap, "");
+  // A class may have an `operator new` of its own, that gives managed memory.
+  const FunctionDecl* allocator = expression.getOperatorNew();
+  if (allocator != nullptr && allocator->isReplaceableGlobalAllocationFunction()) {
+    const auto count = expression.getArraySize();
+    describeHeap(address, scaled(count ? valueOf(**count) : makeConstant(1, kSizeType), expression.getAllocatedType()),
+                 expression);
+  }
   if (!expression.isArray() && expression.hasInitializer())
     initialise(address, expression.getAllocatedType(), *expression.getInitializer(), "");
   return address;
@@ -37,7 +49,9 @@ void HostInterpreter::initialise(const Value& destination, QualType type, const 
   if (type->isVoidType() || expression.containsErrors() || expression.isTypeDependent()) {
     discard(expression);
   } else if (type->isReferenceType()) {
-    memory_.write(destination, 8, addressOf(expression));
+    const Value target = addressOf(expression);
+    tracer_.escape(target);
+    memory_.write(destination, 8, target);
   } else if (unit_.numberType(type)) {
     store(destination, type, valueOf(expression), name, expression.getBeginLoc());
   } else {

@@ -9,14 +9,7 @@ using namespace clang;
 
 namespace {
 
-constexpr int kPitchAlignment = 512;
 constexpr int kDefaultSharedBytes = 48 * 1024;
-
-/// What a pointer argument such as `(void**)&data` points to.
-const clang::Expr& pointeeOf(const clang::Expr& pointer) {
-  const auto* address = dyn_cast<UnaryOperator>(pointer.IgnoreParenCasts());
-  return address != nullptr && address->getOpcode() == UO_AddrOf ? *address->getSubExpr() : *pointer.IgnoreParenCasts();
-}
 
 llvm::StringRef enumeratorIn(const clang::Expr& expression) {
   const auto* name = dyn_cast<DeclRefExpr>(expression.IgnoreParenCasts());
@@ -30,39 +23,18 @@ void HostInterpreter::writeResult(const clang::Expr& pointer, const Value& value
         pointer.getBeginLoc());
 }
 
-Value HostInterpreter::allocateDevice(const std::string& name, const Value& bytes, SourceLocation place) {
-  Value address = memory_.allocate(ObjectKind::Device, name);
-  facts_.allocations[resolve(address).object] = {name, unit_.locate(place), bytes};
-  return address;
-}
-
-void HostInterpreter::runAllocation(const Call& call, llvm::StringRef name) {
-  Value bytes = valueOf(*call.arguments[name == "cudaMallocPitch" ? 2 : 1]);
-  if (name == "cudaMallocPitch") {
-    const Value padded = makeOp(Op::Add, kSizeType, {bytes, makeConstant(kPitchAlignment - 1, kSizeType)});
-    const Value pitch = makeOp(Op::And, kSizeType, {padded, makeConstant(-kPitchAlignment, kSizeType)});
-    writeResult(*call.arguments[1], pitch);
-    bytes = makeOp(Op::Mul, kSizeType, {pitch, valueOf(*call.arguments[3])});
-  }
-  const Value target = valueOf(*call.arguments[0]);
-  memory_.write(target, 8,
-                allocateDevice(unit_.textOf(pointeeOf(*call.arguments[0])), bytes, call.expression.getBeginLoc()));
-  if (name.contains("Async") || name.contains("Host")) return;
-  for (Enclosure& loop : enclosures_) {
-    if (!loop.allocation) loop.allocation = {unit_.snippet(call.expression.getSourceRange()), name.str()};
-  }
-}
-
 Value HostInterpreter::symbolAddress(const clang::Expr& symbol) {
   return symbol.isGLValue() ? addressOf(symbol) : valueOf(symbol);
 }
 
 void HostInterpreter::copyToSymbol(const Call& call) {
   const Value symbol = symbolAddress(*call.arguments[0]);
+  const Value source = valueOf(*call.arguments[1]);
+  tracer_.escape(source);
+  tracer_.add(stepOf(call, HostStep::Kind::Runtime));
   DeviceVariable* variable = deviceVariableAt(symbol);
   if (variable == nullptr) return;
   variable->initialised = false;
-  const Value source = valueOf(*call.arguments[1]);
   const Number count = valueOf(*call.arguments[2])->known.value_or(INT32_MAX);
   const std::optional<Number> start = valueOf(*call.arguments[3])->known;
   for (Field& field : variable->fields) {
@@ -70,19 +42,6 @@ void HostInterpreter::copyToSymbol(const Call& call) {
     field.value = loadField(offsetBy(source, -Evaluator::toInteger(*start)), field);
     memory_.write(offsetBy(symbol, field.offset), field.bytes, field.value);
   }
-}
-
-void HostInterpreter::copyMemory(const Call& call) {
-  const std::array ends{valueOf(*call.arguments[0]), valueOf(*call.arguments[1])};
-  const Value bytes = valueOf(*call.arguments[2]);
-  for (int end = 0; end < 2; ++end) {
-    const ObjectKind kind = memory_.object(resolve(ends[end]).object).kind;
-    if (resolve(ends[end]).object == 0 || (kind != ObjectKind::Heap && kind != ObjectKind::Variable)) continue;
-    frames_.back().copies.push_back({unit_.snippet(call.expression.getSourceRange()),
-                                     unit_.textOf(pointeeOf(*call.arguments[end])), bytes, repeats()});
-  }
-  const bool single = isa<UnaryOperator>(call.arguments[0]->IgnoreParenCasts()) && bytes->known;
-  memory_.forget(ends[0], single ? std::optional(Evaluator::toInteger(*bytes->known)) : std::nullopt, false);
 }
 
 /// By the name of a cudaDeviceProp member or a cudaDeviceAttr. Null for one that the card's tables do not give.
@@ -146,20 +105,13 @@ bool HostInterpreter::callRuntime(const Call& call, llvm::StringRef name) {
     loop.frees |= name == "cudaFree";
     loop.changesDevice |= name == "cudaSetDevice";
   }
-  if (count >= 2 && llvm::is_contained({"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync", "cudaMallocHost",
-                                        "cudaHostAlloc", "cudaMallocPitch"},
-                                       name)) {
-    runAllocation(call, name);
-  } else if (count >= 4 && name.starts_with("cudaMemcpyToSymbol")) {
+  if (callTransfer(call, name)) return true;
+  if (count >= 4 && name.starts_with("cudaMemcpyToSymbol")) {
     copyToSymbol(call);
-  } else if (count >= 4 && (name == "cudaMemcpy" || name == "cudaMemcpyAsync")) {
-    copyMemory(call);
   } else if (count == 2 && name == "cudaGetSymbolAddress") {
     if (DeviceVariable* variable = deviceVariableAt(symbolAddress(*call.arguments[1])))
       variable->changesOnDevice = true;
     return false;
-  } else if (count == 3 && name == "cudaHostRegister") {
-    memory_.pin(resolve(valueOf(*call.arguments[0])).object);
   } else if (count == 2 && name.starts_with("cudaGetDeviceProperties")) {
     queryProperties(call);
   } else if (count == 3 && name == "cudaDeviceGetAttribute") {

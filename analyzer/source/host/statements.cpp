@@ -61,6 +61,7 @@ void HostInterpreter::branch(const Value& condition, const Stmt* yes, const Stmt
                              llvm::function_ref<void(const Stmt*)> action) {
   if (condition->known) {
     ruleOut(*condition->known != 0 ? no : yes);
+    traceFailure(condition, *condition->known != 0 ? no : yes);
     action(*condition->known != 0 ? yes : no);
     return;
   }
@@ -84,7 +85,13 @@ void HostInterpreter::declare(const VarDecl& variable) {
     return;
   }
   const Value address = frames_.back().variables[&variable] = newLocal(name);
-  if (initialiser != nullptr) initialise(address, variable.getType(), *initialiser, name);
+  const QualType type = variable.getType();
+  HostBuffer& buffer = tracer_.describe(address) = {name, Residence::Pageable, unit_.locate(variable.getLocation())};
+  if (unit_.sizeOf(type) > 0) buffer.bytes = makeConstant(unit_.sizeOf(type), kSizeType);
+  if (type->isPointerType()) tracer_.addHolder(address);
+  if (type.isDestructedType() != QualType::DK_none && !variable.isNRVOVariable())
+    frames_.back().objects.push_back(&variable);
+  if (initialiser != nullptr) initialise(address, type, *initialiser, name);
 }
 
 void HostInterpreter::executeSwitch(const SwitchStmt& statement) {
@@ -232,6 +239,7 @@ void HostInterpreter::executeLoop(const Stmt& loop, const LoopParts& parts) {
   const std::size_t returnsBefore = frames_.back().returns.size();
   const std::int64_t deadline = steps_ + kStepsForIdleLoop;
   int idleIterations = 0;
+  std::optional<std::size_t> lastRound;
   for (int iteration = 0; !memory_.path.dead; ++iteration) {
     const bool tests = parts.condition != nullptr && (iteration > 0 || !isa<DoStmt>(loop));
     const Value condition = tests ? convert(valueOf(*parts.condition), kBoolType) : makeConstant(1, kBoolType);
@@ -255,11 +263,13 @@ void HostInterpreter::executeLoop(const Stmt& loop, const LoopParts& parts) {
     }
     if (!goesOn) {
       if (launches) missed_.addRestOf(loop);
+      traceSkipped(loop, lastRound);
       forgetWrittenBy(loop);
       if (shape.returns) mayReturn(loop);
       break;
     }
     const int known = discoveries_;
+    lastRound = tracer_.position();
     execute(parts.declaration);
     execute(parts.body);
     joinAll(enclosure.continues);
@@ -320,6 +330,8 @@ void HostInterpreter::execute(const Stmt* statement) {
   } else if (const auto* leaving = dyn_cast<ReturnStmt>(statement)) {
     if (const clang::Expr* result = leaving->getRetValue())
       initialise(frames_.back().result, frames_.back().function->getReturnType(), *result, "");
+    destroyFrom(0);
+    abandon({.range = unit_.rangeOf(leaving->getSourceRange())});
     jumpTo(frames_.back().returns);
   } else if (isa<BreakStmt, ContinueStmt>(statement)) {
     const auto target = llvm::find_if(llvm::reverse(enclosures_), [&](const Enclosure& enclosure) {
@@ -329,11 +341,16 @@ void HostInterpreter::execute(const Stmt* statement) {
   } else if (isa<GotoStmt>(statement)) {
     // Host code mostly jumps to its clean-up, which launches nothing.
     missed_.addBehindUnlessReached(frames_.back().function->getBody(), "a goto in the host code was not followed");
+    tracer_.add({.kind = HostStep::Kind::Unfollowed, .uses = usesIn(*frames_.back().function->getBody())});
     jumpTo(frames_.back().returns);
   } else if (const auto* attempt = dyn_cast<CXXTryStmt>(statement)) {
+    ++frames_.back().tries;
     execute(attempt->getTryBlock());
+    --frames_.back().tries;
     for (unsigned at = 0; at < attempt->getNumHandlers(); ++at)
       missed_.addBehindUnlessReached(attempt->getHandler(at), "a catch block was not followed");
+  } else if (const auto* scope = dyn_cast<CompoundStmt>(statement)) {
+    executeScope(*scope);
   } else {
     for (const Stmt* child : statement->children()) execute(child);
   }
