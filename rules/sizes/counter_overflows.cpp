@@ -49,6 +49,7 @@ class CounterWatcher : public Watcher {
 
   std::vector<int> watchedValues() const override {
     std::vector<int> tests;
+    tests.reserve(counters_.size());
     for (const Counter& counter : counters_) tests.push_back(counter.test);
     return tests;
   }

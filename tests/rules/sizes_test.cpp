@@ -49,7 +49,7 @@ TEST_CASE("faults at some sizes are found in many shapes, and not once they are 
   Job mended = jobOn();
   mended.flags.macros = {{"MENDED", "1"}};
   CHECK(found(jobOn()) == expected);
-  CHECK(found(mended) == std::set<std::string>{});
+  CHECK(found(mended).empty());
 }
 
 TEST_CASE("a witness is small, and has the user's names") {
