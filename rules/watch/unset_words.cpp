@@ -23,7 +23,8 @@ class UnsetWordWatcher : public Watcher {
   }
 
   void beginBlock(const BlockRun& block) override {
-    isJudged_ = canJudge_ && found_.empty() && SharedWords::covers(block);
+    // A warp that the sample leaves out may write any word.
+    isJudged_ = canJudge_ && found_.empty() && SharedWords::covers(block) && block.whole;
     cells_.clear();
     unknownObjects_.clear();
     carried_.clear();
