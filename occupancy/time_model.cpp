@@ -20,7 +20,8 @@ using namespace measured;
 constexpr double kLanes = 32;
 constexpr double kSector = 32;
 constexpr double kSchedulers = 4;
-constexpr double kSaturated = 0.65;  // the utilisation from which a unit is named as the bound
+constexpr double kInterferenceNorm = 6;  // chosen on tile sweeps: from 4 to 8, they rank alike
+constexpr double kSaturated = 0.65;      // the utilisation from which a unit is named as the bound
 
 /// Something that blocks queue for.
 struct Unit {
@@ -66,9 +67,11 @@ class Network {
     const double wave = static_cast<double>(work_.blocksPerSm) * sms_;
     const double laterWaves = std::ceil(work_.blocks / wave) - 1;
     const double lastBlocks = work_.blocks - laterWaves * wave;
-    double total = waveCycles(lastBlocks, false);
-    if (laterWaves >= 1) total += waveCycles(wave, false);
+    const double firstWave = waveCycles(std::min(wave, work_.blocks), false);
+    double total = firstWave;
+    if (laterWaves >= 1) total += waveCycles(lastBlocks, false);
     if (laterWaves >= 2) total += (laterWaves - 1) * waveCycles(wave, true);
+    if (work_.pipeline.steps <= 0) total = withInterference(total + drainCycles(firstWave, total));
     return std::max({total, work_.blocks * kDispatchCycles + waveCycles(1, false), powerLimitedCycles()});
   }
 
@@ -99,6 +102,29 @@ class Network {
 
   double powerLimitedCycles() const {
     return card_.rates.tensorFma >= kPowerLimitedRate ? tensor_ * work_.blocks / card_.sms / kPowerLimitedShare : 0;
+  }
+
+  /// Blocks drift apart as in a random walk of DRAM trips, and the last ones cannot keep DRAM busy. The rows
+  /// dram_read_in_waves of bench/micro show it.
+  double drainCycles(double wave, double total) const {
+    return std::sqrt(wave * kDramLatency) * std::min(1.0, dram_ * work_.blocks / total);
+  }
+
+  /// While one part of the card holds the warps up, the others run dry. So each adds a little, the more the busier it
+  /// is.
+  double withInterference(double cycles) const {
+    const std::vector<Unit> all = loads();
+    const auto busiestOf = [&](std::initializer_list<std::string_view> names) {
+      double most = 0;
+      for (const Unit& unit : all) most = std::max(most, std::ranges::count(names, unit.name) > 0 ? unit.cycles : 0);
+      return most;
+    };
+    std::array parts{busiestOf({"dram"}), busiestOf({"l2"}), busiestOf({"l1", "shared"}),
+                     busiestOf({"issue", "fp32", "fp64", "integer", "special", "tensor"})};
+    *std::ranges::max_element(parts) = cycles;
+    double sum = 0;
+    for (const double part : parts) sum += std::pow(part / cycles, kInterferenceNorm);
+    return cycles * std::pow(sum, 1 / kInterferenceNorm);
   }
 
   /// A stage is filled, used, and only then filled again. So each turn through all stages takes at least a copy's
@@ -144,7 +170,7 @@ class Network {
         path.dramTrips * (kDramLatency - kL1Latency + dramQueue + kDramLatencyPerDoubling * lineDoublings);
 
     // The warps start together and meet at barriers, so they wait together once in each such phase.
-    const double phases = std::min(trips, 1 + path.barriers);
+    const double phases = std::min(trips, 1 + path.barriersBetweenTrips);
     // While a tile is filled, no warp of the block has other work to hide the wait behind.
     const double together = trips > 0 ? std::clamp(path.fillingTrips, phases, trips) / trips : 0;
     // A phase lasts until its slowest warp is done. Over many trips, the warps' luck evens out.
@@ -183,9 +209,10 @@ class Network {
     return longest;
   }
 
-  /// Each load and each store that fills a tile waits for a turn of the running blocks' warps, while they keep L1 busy.
-  double fillingQueue(const Life& life, int running) const {
-    const double busy = running * l1_ / runningCycles(life, running, false);
+  /// Each load and each store that fills a tile waits for a turn of the running blocks' warps, while they keep L1 busy
+  /// (fill_latency_beside_readers). They finish at `rate` blocks a cycle.
+  double fillingQueue(int running, double rate) const {
+    const double busy = rate * l1_;
     return 2 * work_.path.fillingTrips * busy * running * work_.busyWarpsPerBlock * kLanes / card_.rates.loadStore;
   }
 
@@ -194,9 +221,11 @@ class Network {
     double likelihood = 1;  // of this many blocks running, relative to none
     double likelihoods = 1;
     double finishing = 0;
+    double rate = 0;
     for (int running = 1; running <= resident; ++running) {
-      const double rate = running / runningCycles(life, running, false);
-      likelihood *= (resident - running + 1) / (life.stalled + fillingQueue(life, running - 1)) / rate;
+      const double stalled = life.stalled + fillingQueue(running - 1, rate);
+      rate = running / runningCycles(life, running, false);
+      likelihood *= (resident - running + 1) / stalled / rate;
       likelihoods += likelihood;
       finishing += likelihood * rate;
       finishing /= likelihoods;  // rescaled as it goes, since the terms can pass the range of a double

@@ -38,7 +38,8 @@ struct CriticalPath {
   double dramTrips = 0;     // likewise
   double linesPerTrip = 1;  // how many lines such a wait is for
   double barriers = 0;
-  double fillingTrips = 0;  // of the trips, those that only fill shared memory before a barrier
+  double barriersBetweenTrips = 0;  // of those, the ones after the first trip and before the last
+  double fillingTrips = 0;          // of the trips, those that only fill shared memory before a barrier
 };
 
 /// A block's loop over stages that bulk copies fill. Its cycles are not part of the CriticalPath.

@@ -125,10 +125,11 @@ void AccessCounter::count(const machine::WarpState& warp, const machine::Access&
   if (access.space == Space::Shared && event.instruction.access.asynchronous && cost.transactions > cost.ideal)
     lowerBasis(access, Basis::Estimated, "the wavefronts of an irregular cp.async are approximate");
   Counts& counts = access.counts;
-  counts.requests += warp.weight;
-  counts.lanes += warp.weight * std::popcount(request.mask);
-  counts.transactions += warp.weight * cost.transactions;
-  counts.ideal += warp.weight * cost.ideal;
+  const double requests = warp.weight / event.instruction.access.joinedIterations;
+  counts.requests += requests;
+  counts.lanes += requests * std::popcount(request.mask);
+  counts.transactions += requests * cost.transactions;
+  counts.ideal += requests * cost.ideal;
   if (access.kind == AccessKind::Atomic) counts.busiestLanes += warp.weight * busiestAddress(issued);
   double& worst = histories_[event.index].sampleWaste;
   if (const double waste = 1.0 * cost.transactions / cost.ideal; !event.isScattered() && waste > worst) {

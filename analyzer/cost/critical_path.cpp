@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace gpuadvise::cost {
 namespace {
@@ -42,6 +43,30 @@ bool fillsTile(const ir::Program& program, const ir::Instruction& load) {
   return load.op == ir::Op::Load && !load.access.asynchronous && llvm::all_of(load.results, onlyStores);
 }
 
+/// Blocks that read the same data catch up with the one that fetches it. About half of them then wait for DRAM too.
+double shareFromDram(const Misses& miss) {
+  const double own = miss.dramBytes / (miss.l2Sectors * kSectorBytes);
+  return std::midpoint(std::min(1.0, own), std::min(1.0, own * miss.sharers));
+}
+
+/// The barriers that a block passes between the first and the last of these loads.
+double barriersAmong(const ir::Program& program, const std::vector<int>& loads, const std::vector<double>& critical) {
+  int first = static_cast<int>(program.instructions.size());
+  int last = 0;
+  for (const int load : loads) {
+    first = std::min(first, load);
+    last = std::max(last, load);
+    for (int loop = program.loopOf(load); loop >= 0; loop = program.loops[loop].parent) {
+      first = std::min(first, program.blocks[program.loops[loop].header].begin);
+      last = std::max(last, program.blocks[program.loops[loop].last].end);
+    }
+  }
+  double barriers = 0;
+  for (int at = first; at < last; ++at)
+    barriers += program.instructions[at].op == ir::Op::Barrier ? critical[program.blockOf[at]] : 0;
+  return barriers;
+}
+
 }  // namespace
 
 std::vector<double> criticalExecutions(const ir::Program& program, const Profile& profile,
@@ -74,6 +99,7 @@ void addWaits(const ir::Program& program, const Schedule& schedule, const Profil
   for (int index = 0; index < std::ssize(profile.accesses); ++index)
     accessOf[profile.accesses[index].instruction] = index;
   double lines = 0;
+  std::vector<int> awaited;
   for (const std::vector<int>& loads : schedule.waits) {
     double times = 0;
     double missing = 0;
@@ -85,10 +111,9 @@ void addWaits(const ir::Program& program, const Schedule& schedule, const Profil
       const double waits = program.instructions[load].op == ir::Op::Atomic ? 1 : miss.waits;
       times = std::max(times, runs);
       missing += runs * waits;
-      if (miss.l2Sectors > 0)
-        rows[miss.row] = {rows[miss.row].first + runs * waits,
-                          std::min(1.0, miss.dramBytes / (miss.l2Sectors * kSectorBytes))};
+      if (miss.l2Sectors > 0) rows[miss.row] = {rows[miss.row].first + runs * waits, shareFromDram(miss)};
       lines += runs * miss.waitedLines;
+      if (runs * waits > 0) awaited.push_back(load);
     }
     double fromDram = 0;
     for (const auto& [waits, share] : llvm::make_second_range(rows)) fromDram += std::min(times, waits) * share;
@@ -98,6 +123,7 @@ void addWaits(const ir::Program& program, const Schedule& schedule, const Profil
     path.dramTrips += std::min(times, fromDram);
     path.l2Trips += std::min(times, missing) - std::min(times, fromDram);
   }
+  path.barriersBetweenTrips = barriersAmong(program, awaited, critical);
   if (lines > 0) path.linesPerTrip = std::max(1.0, lines / (path.l2Trips + path.dramTrips));
 }
 

@@ -1,5 +1,7 @@
 #include "analyzer/cost/reuse.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -31,6 +33,10 @@ double fits(double bytes, double capacity) {
   return std::clamp((1.15 * capacity - bytes) / (0.3 * capacity), 0.0, 1.0);
 }
 
+/// Blocks that are out of step come back to their data after very different times. The range was chosen on sweeps of
+/// kernels that read a row twice.
+double fitsOutOfStep(double bytes, double capacity) { return std::clamp(1.4 - bytes / capacity, 0.0, 1.0); }
+
 /// The granules of the nest's first 0, 1, 2... levels.
 std::vector<double> footprints(const Stream& stream, const Nest& nest, int granule) {
   std::vector<Axis> axes = nest.together;
@@ -44,7 +50,8 @@ std::vector<double> footprints(const Stream& stream, const Nest& nest, int granu
 
 class Cache {
  public:
-  explicit Cache(double capacity) : capacity_(std::max(1.0, capacity)) {}
+  explicit Cache(double capacity, bool blocksDrift = false)
+      : capacity_(std::max(1.0, capacity)), blocksDrift_(blocksDrift) {}
 
   void hold(const Nest& nest, const std::vector<double>& footprint, double bytesEach) {
     for (std::size_t at = 0; at < nest.levels.size(); ++at)
@@ -53,22 +60,25 @@ class Cache {
         footprint[std::ranges::count_if(nest.levels, [](const Level& level) { return level.id >= 0; })] * bytesEach;
   }
 
-  double keeps(int level) const {
-    const auto found = workingSets_.find(level);
-    return fits(found == workingSets_.end() ? 0 : found->second, capacity_);
-  }
-
   double fetched(const Stream& stream, const Nest& nest, const std::vector<double>& footprint) const {
     double total = footprint[0];
     for (std::size_t at = 0; at < nest.levels.size(); ++at) {
       const double count = nest.levels[at].axis.count;
-      total *= std::lerp(count, std::min(count, footprint[at + 1] / footprint[at]), keeps(nest.levels[at].id));
+      total *= std::lerp(count, std::min(count, footprint[at + 1] / footprint[at]),
+                         fits(workingSet(nest.levels[at].id), capacity_));
     }
-    return stream.repeats ? total * (1 - keeps(kWholeBlock)) : total;
+    const auto kept = blocksDrift_ && stream.rereads ? fitsOutOfStep : fits;
+    return stream.repeats ? total * (1 - kept(workingSet(kWholeBlock), capacity_)) : total;
   }
 
  private:
+  double workingSet(int level) const {
+    const auto found = workingSets_.find(level);
+    return found == workingSets_.end() ? 0 : found->second;
+  }
+
   double capacity_;
+  bool blocksDrift_;
   std::map<int, double> workingSets_;
 };
 
@@ -167,7 +177,7 @@ bool leavesHoles(const Stream& stream, const Nest& nest) {
 
 void passThroughL2(const std::vector<Stream>& streams, const Residence& residence, std::vector<Misses>& misses) {
   const double capacity = residence.card->l2Bytes * measured::kL2UsableFraction;
-  Cache cache(capacity);
+  Cache cache(capacity, residence.blocks > residence.blocksPerSm * residence.card->sms);
   std::vector<Nest> nests;
   std::vector<std::vector<double>> pieces;
   std::map<std::int64_t, std::pair<double, double>> readAndWritten;  // by object
@@ -208,6 +218,8 @@ void passThroughL2(const std::vector<Stream>& streams, const Residence& residenc
       fetched = out.distinctBytes * cache.fetched(stream, nests[at], pieces[at]) / pieces[at].back();
     }
     out.dramBytes = cold * std::min(arriving, fetched);
+    for (const Axis& axis : llvm::drop_begin(nests[at].together, stream.shape->threads.size()))
+      out.sharers *= axis.stride == 0 && !stream.scattered ? axis.count : 1;
     // Blocks keep in step only where all of them start together.
     out.isPaired = residence.blocks <= residence.card->sms && !stream.shape->blocks.empty() &&
                    stream.shape->blocks[0].stride == 0 && !stream.first->addressEvidence.restsOn(Ground::Data);

@@ -27,6 +27,7 @@ struct Misses {
   double waitedLines = 0;  // for each request
   double distinctBytes = 0;
   double coldShare = 0;   // of those, that come from DRAM
+  double sharers = 1;     // blocks that run at the same time, and read the same data
   bool isPaired = false;  // neighbouring SMs load the same bytes at the same time
   int row = 0;            // accesses that continue each other in memory have the same one, and miss L2 together
 };

@@ -13,9 +13,7 @@ namespace {
 using namespace measured;
 using ir::Op;
 
-// What ptxas 13.0 does: it unrolls a short counted loop four more times, and hoists loads while it has registers.
-constexpr int kFurtherUnrolling = 4;
-constexpr double kLongestUnrolledBody = 64;
+// What ptxas 13.0 does: it predicates short branches, and hoists loads while it has registers.
 constexpr double kLoopOverhead = 3;  // counter, comparison and branch
 constexpr double kLongestPredicatedSide = 7;
 constexpr int kRegistersInOtherUse = 12;
@@ -42,8 +40,9 @@ class Scheduler {
       Schedule::Block& out = schedule.blocks.emplace_back(tally(block));
       if (profile_.blockExecutions[index] <= 0) continue;
       if (std::exchange(loop, block.loop) != block.loop) done_.waits = latest_.waits = static_cast<int>(waits_.size());
-      if (unrollsFurther(index, out)) {
-        out.unrolled = kFurtherUnrolling;
+      out.isPredicated = isPredicatedSide(index);
+      if (loop >= 0 && program_.loops[loop].copies > 1 && loops_[loop].trips > program_.loops[loop].copies - 0.5) {
+        out.unrolled = program_.loops[loop].copies;
         out.instructions.integer =
             std::max(0.0, out.instructions.integer - (kLoopOverhead - 1) * (1 - 1.0 / out.unrolled));
         out.instructions.other -= 1 - 1.0 / out.unrolled;
@@ -69,28 +68,14 @@ class Scheduler {
       out.instructions.add(instruction.cost.pipes);
       out.multiplyAdds[static_cast<int>(instruction.cost.tensorKind)] += instruction.cost.multiplyAdds;
       out.shuffles += instruction.op == Op::Shuffle || instruction.op == Op::Texture ? 1 : 0;
+      out.sharedAccesses +=
+          instruction.space == ir::StateSpace::Shared && instruction.isAccess() ? instruction.cost.pipes.other : 0;
       out.barriers += instruction.op == Op::Barrier ? 1 : 0;
       if (instruction.op != Op::Sleep || instruction.sources.empty()) continue;
       const ir::Operand& time = instruction.sources[0];
       if (time.isImmediate()) out.sleepNanoseconds += static_cast<double>(time.value);
     }
     return out;
-  }
-
-  bool unrollsFurther(int index, const Schedule::Block& tallied) const {
-    const ir::Block& block = program_.blocks[index];
-    if (block.loop < 0 || tallied.instructions.total() > kLongestUnrolledBody) return false;
-    const ir::Loop& loop = program_.loops[block.loop];
-    if (loop.header != loop.last || loop.carriesOthers || loops_[block.loop].trips < kFurtherUnrolling) return false;
-    return std::ranges::any_of(loop.tests, [&](const ir::AffineTest& test) {
-      return test.exits &&
-             std::ranges::any_of(program_.instructions[test.instruction].sources, [&](const ir::Operand& side) {
-               const ir::Instruction* step = program_.definitionOf(side);
-               if (step != nullptr && step->op == Op::Phi) step = program_.definitionOf(step->sources.back());
-               return step != nullptr && step->op == Op::Add && step->sources[1].isImmediate() &&
-                      program_.blockOf[step - program_.instructions.data()] == index;
-             });
-    });
   }
 
   /// Whether ptxas puts a short side of a branch under a predicate, so that it and its join are part of the block

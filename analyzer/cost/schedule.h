@@ -12,10 +12,12 @@ struct Schedule {
     ir::Pipes instructions;  // of one execution
     std::array<double, kTensorKinds> multiplyAdds{};
     double shuffles = 0;
+    double sharedAccesses = 0;
     double barriers = 0;
     double cycles = 0;  // with the SM to itself, and every load an L1 hit
     double sleepNanoseconds = 0;
     int unrolled = 1;
+    bool isPredicated = false;  // so that every warp of the block before it issues it
   };
 
   std::vector<Block> blocks;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <span>
 #include <tuple>
 
 #include "analyzer/machine/probe.h"
@@ -66,12 +67,14 @@ std::vector<Stream> findStreams(const ir::Program& program, const machine::Launc
     if (stream.scattered) stream.extent = std::max(1.0, scatteredExtent(input, stream));
     if (const auto buffer = input.buffers.find(stream.first->object); followsLoop(*stream.first))
       stream.extent = buffer == input.buffers.end() ? 0 : static_cast<double>(buffer->second.bytes.value_or(0));
-    stream.repeats =
-        stream.isLoad() && std::any_of(streams.data(), &stream, [&](const Stream& earlier) {
-          return earlier.first->object == stream.first->object && earlier.shape->start == stream.shape->start &&
-                 earlier.shape->threads == stream.shape->threads && earlier.shape->blocks == stream.shape->blocks &&
-                 earlier.counts.requests >= stream.counts.requests / 2;
-        });
+    for (const Stream& earlier : std::span(streams.data(), &stream)) {
+      if (!stream.isLoad() || earlier.first->object != stream.first->object ||
+          earlier.shape->start != stream.shape->start || earlier.shape->threads != stream.shape->threads ||
+          earlier.shape->blocks != stream.shape->blocks || earlier.counts.requests < stream.counts.requests / 2)
+        continue;
+      stream.repeats = true;
+      stream.rereads |= earlier.isLoad();
+    }
   }
   return streams;
 }

@@ -24,7 +24,8 @@ struct Stream {
   double extent = 0;
   bool scattered = false;  // data decides each lane's address
   bool bypassesL1 = false;
-  bool repeats = false;  // an earlier loop has read the same data
+  bool repeats = false;  // an earlier loop has read or written the same data
+  bool rereads = false;  // it has read it
 
   bool isLoad() const { return first->kind == AccessKind::Load; }
 };

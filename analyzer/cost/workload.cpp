@@ -76,7 +76,7 @@ void addInstructions(const Card& card, const Schedule& schedule, const Profile& 
   work.hasWideProducts = profile.describedProducts > 0;
   for (std::size_t index = 0; index < schedule.blocks.size(); ++index) {
     const Schedule::Block& block = schedule.blocks[index];
-    const double runs = profile.blockExecutions[index];
+    const double runs = profile.blockExecutions[block.isPredicated ? index - 1 : index];
     work.instructions.issued += runs * block.instructions.total();
     work.instructions.fp32 += runs * block.instructions.fp32;
     work.instructions.fp64 += runs * block.instructions.fp64;
@@ -84,7 +84,8 @@ void addInstructions(const Card& card, const Schedule& schedule, const Profile& 
     work.instructions.special += runs * block.instructions.special;
     for (const auto [kind, count] : llvm::enumerate(block.multiplyAdds))
       work.instructions.tensorFma += runs * asHalfProducts(card, static_cast<TensorKind>(kind), count);
-    work.traffic.sharedCycles += runs * block.shuffles;
+    // An access that no lane makes still takes its turn.
+    work.traffic.sharedCycles += runs * block.shuffles + (runs - profile.blockExecutions[index]) * block.sharedAccesses;
     work.path.barriers += critical[index] * block.barriers;
   }
 }

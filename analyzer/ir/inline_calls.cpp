@@ -98,6 +98,7 @@ class Inliner {
     const Item guard = std::exchange(statement.guard, {});
     Instruction branch{.op = Op::Branch,
                        .isPrincipal = true,
+                       .forbidsUnrolling = statement.forbidsUnrolling,
                        .sources = {guard.operand},
                        .cost = out_.back().cost,
                        .position = statement.position};

@@ -193,6 +193,7 @@ struct Access {
 
   bool mergedAway = false;   // ptxas folds it into a wider access beside it
   int issuedBytes = 0;       // where ptxas has widened it over others, or narrowed it to the part in use
+  int joinedIterations = 1;  // of an unrolled loop, that one such wider access serves
   bool countsLanes = false;  // a shared atomic that ptxas issues once for each distinct address
 
   /// Whether the hardware, and not the program, picks which lane gets which bytes.
@@ -220,7 +221,8 @@ struct Instruction {
   StateSpace space = StateSpace::Generic;
   Queue queue = Queue::None;  // of a CopyCommit or a CopyWait; whose earlier work an MbarrierArrive waits for
   ProductShape product;
-  bool isPrincipal = false;  // it stands for its PTX instruction, and has the cost
+  bool isPrincipal = false;       // it stands for its PTX instruction, and has the cost
+  bool forbidsUnrolling = false;  // of the loop that this branch closes
 
   Operand guard;  // only an instruction that is not pure has one
   Operand address;

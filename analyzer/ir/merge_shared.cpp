@@ -1,12 +1,17 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <map>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "analyzer/ir/passes.h"
 
-// ptxas joins adjacent shared accesses into one wider access where it can prove the alignment, and narrows a
-// vector load to the part that is used.
+// ptxas joins adjacent shared accesses into one wider access where it can prove the alignment, also across the copies
+// of a loop that it unrolls, and narrows a vector load to the part that is used.
 namespace gpuadvise::ir {
 namespace {
 
@@ -42,9 +47,45 @@ Residue either(Residue a, Residue b) {
   return makeResidue(std::min({a.modulus, b.modulus, lowestBit(a.remainder - b.remainder)}), a.remainder);
 }
 
+/// By how much an operand moves in each iteration of a loop, where that is a constant.
+std::optional<std::int64_t> stepOf(const Program& program, const Loop& loop, const Operand& operand, int depth = 0) {
+  constexpr int kDeepest = 8;
+  if (!operand.isRegister()) return 0;
+  const int at = program.registers[operand.index].definition;
+  if (!loop.contains(program.blockOf[at])) return 0;
+  if (const auto found = std::ranges::find(loop.inductions, operand.index); found != loop.inductions.end()) {
+    const auto& addends = loop.steps[found - loop.inductions.begin()];
+    if (addends.size() != 1 || !addends[0].operand.isImmediate() || addends[0].subtracts) return std::nullopt;
+    return addends[0].operand.value;
+  }
+  const Instruction& source = program.instructions[at];
+  if (depth == kDeepest || !source.isPure()) return std::nullopt;
+  llvm::SmallVector<std::uint64_t, 3> steps;
+  for (const Operand& each : source.sources) {
+    const std::optional<std::int64_t> step = stepOf(program, loop, each, depth + 1);
+    if (!step) return std::nullopt;
+    steps.push_back(*step);
+  }
+  if (std::ranges::all_of(steps, std::logical_not())) return 0;
+  if (source.op == Op::Resize) return steps[0];
+  if (source.op == Op::Add) return steps[0] + steps[1];
+  if (source.op == Op::Mul && source.sources[1].isImmediate()) return steps[0] * source.sources[1].value;
+  if (source.op == Op::Shl && source.sources[1].isImmediate()) return steps[0] << (source.sources[1].value & 63);
+  return std::nullopt;
+}
+
+/// In a loop that is unrolled, this is the alignment in the first copy of its body.
 class Alignment {
  public:
-  explicit Alignment(const Program& program) : registers_(program.registers.size()) {
+  Alignment(const Program& program, bool unrolls) : registers_(program.registers.size()) {
+    for (const Loop& loop : program.loops) {
+      for (const int reg : loop.inductions) {
+        const std::optional<std::int64_t> step = stepOf(program, loop, Operand::ofRegister(reg));
+        if (unrolls && loop.copies > 1 && step)
+          strides_[reg] = loop.vanishes ? 0 : static_cast<unsigned>(*step) * loop.copies;
+        if (loop.vanishes) followed_.insert(reg);
+      }
+    }
     layOut(program);
     for (bool changed = true; std::exchange(changed, false);) {
       for (const Instruction& instruction : program.instructions) {
@@ -87,9 +128,13 @@ class Alignment {
   Residue resultOf(const Instruction& instruction) const {
     if (instruction.op == Op::Phi) {
       Residue joined;
-      for (const Operand& source : instruction.sources)
+      const auto stride = strides_.find(instruction.results[0]);
+      for (const Operand& source : llvm::drop_end(instruction.sources, stride != strides_.end() ? 1 : 0))
         joined = either(joined, source.isRegister() ? registers_[source.index] : of(source));
-      return joined;
+      if (joined.modulus == 0 || followed_.contains(instruction.results[0])) return joined;
+      // Of a value that a loop carries, ptxas only keeps how many low bits are zero.
+      const unsigned moving = joined.remainder | (stride != strides_.end() ? stride->second : 0);
+      return makeResidue(std::min(joined.modulus, lowestBit(moving)), 0);
     }
     const auto in = [&](int at) { return of(instruction.sources[at]); };
     const auto zeros = [&](int at) { return std::min(in(at).modulus, lowestBit(in(at).remainder)); };
@@ -111,7 +156,14 @@ class Alignment {
 
   std::vector<Residue> registers_;
   std::map<int, std::int64_t> offsets_;
+  std::set<int> followed_;           // the inductions of loops that vanish
+  std::map<int, unsigned> strides_;  // of inductions, over all copies
 };
+
+bool isPlain(const Instruction& access) {
+  return access.space == StateSpace::Shared && !access.access.isVolatile && !access.access.asynchronous &&
+         !access.guard.exists() && !access.access.isMatrix() && (access.op == Op::Load || access.op == Op::Store);
+}
 
 /// Accesses of one width from one base, by offset.
 using Neighbours = std::map<std::int64_t, Instruction*>;
@@ -137,7 +189,32 @@ void mergeGroup(const Neighbours& group, const Alignment& alignment) {
       const int needed = loads && width == 4 * bytes ? 3 : width / bytes;
       if (std::ssize(parts) < needed || parts.front() != first) continue;
       first->access.issuedBytes = width;
-      for (Instruction* part : parts) part->access.mergedAway = part != first;
+      for (Instruction* part : llvm::drop_begin(parts)) {
+        part->access.mergedAway = true;
+        part->cost.pipes = {};
+      }
+    }
+  }
+}
+
+/// A load that walks along an array is widened over the copies of its loop.
+void mergeIterations(Program& program) {
+  std::optional<Alignment> alignment;
+  for (const Loop& loop : program.loops) {
+    if (loop.copies == 1 || loop.writesShared || loop.synchronises) continue;
+    for (int at = program.blocks[loop.header].body; at < program.blocks[loop.header].end; ++at) {
+      Instruction& load = program.instructions[at];
+      const int bytes = std::max(load.access.bytes, load.access.issuedBytes);
+      if (!isPlain(load) || load.access.mergedAway || load.access.bytes < 4 ||
+          stepOf(program, loop, load.address) != bytes)
+        continue;
+      if (!alignment) alignment.emplace(program, true);
+      const Residue start = alignment->of(load);
+      const int width = static_cast<int>(std::min(start.modulus, lowestBit(start.remainder | bytes * loop.copies)));
+      if (width <= bytes) continue;
+      load.access.issuedBytes = width;
+      load.access.joinedIterations = width / bytes;
+      load.cost.pipes.other /= load.access.joinedIterations;
     }
   }
 }
@@ -158,7 +235,7 @@ void narrow(const Program& program, Instruction& load) {
 }  // namespace
 
 void mergeSharedAccesses(Program& program) {
-  const Alignment alignment(program);
+  const Alignment alignment(program, false);
   for (const Block& block : program.blocks) {
     using Key = std::tuple<Operand::Kind, int, int>;
     std::map<Key, Neighbours> loads;
@@ -172,9 +249,7 @@ void mergeSharedAccesses(Program& program) {
     const auto all = [](const Key&) { return true; };
     for (int at = block.begin; at < block.end; ++at) {
       Instruction& access = program.instructions[at];
-      const bool plain = access.space == StateSpace::Shared && !access.access.isVolatile &&
-                         !access.access.asynchronous && !access.guard.exists() && !access.access.isMatrix() &&
-                         (access.op == Op::Load || access.op == Op::Store);
+      const bool plain = isPlain(access);
       if (plain && access.op == Op::Load) narrow(program, access);
       const Operand base = reduceAddress(program, access);
       if (plain && base.value > -(1 << 24) && base.value < (1 << 24)) {
@@ -191,6 +266,7 @@ void mergeSharedAccesses(Program& program) {
     close(loads, all);
     close(stores, all);
   }
+  mergeIterations(program);
 }
 
 }  // namespace gpuadvise::ir

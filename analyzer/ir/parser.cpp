@@ -289,6 +289,7 @@ class Parser {
     } else if (const auto space = directiveSpace(word)) {
       parseVariable(*space, false, false);
     } else if (word.starts_with('.')) {
+      forbidsUnrolling_ |= word == ".pragma" && lexer_.peek() == "\"nounroll\"";
       lexer_.skipPast(";");
     } else if (lexer_.accept(":")) {
       parseLabel(word);
@@ -390,6 +391,7 @@ class Parser {
     const std::string_view name = mnemonic.substr(0, mnemonic.find('.'));
     if (name == "bra") {
       scopes_.back().jumps.emplace_back(index, lexer_.take());
+      statement.forbidsUnrolling = std::exchange(forbidsUnrolling_, false);
     } else if (name == "brx") {
       parseOperand(statement, shape);
       lexer_.accept(",");
@@ -418,6 +420,7 @@ class Parser {
   std::vector<Scope> scopes_;
   llvm::StringMap<int> forms_;
   int position_ = -1;
+  bool forbidsUnrolling_ = false;
   const char* uncounted_ = nullptr;  // where `ownLine_` stands in the text; null where `.loc` gives the positions
   int ownLine_ = 1;
   std::map<std::array<int, 3>, int> latestPosition_;

@@ -29,6 +29,10 @@ void findPipelines(Program& program);
 void assignSlots(Program& program);
 
 void findInputs(Program& program);
+
+/// Fills Loop::copies and Loop::vanishes.
+void findUnrolling(Program& program);
+
 void mergeSharedAccesses(Program& program);
 
 /// Takes the cost from an instruction that repeats one before it in its basic block.

@@ -101,6 +101,7 @@ Program buildProgram(const Module& module, const Function& kernel) {
   findPipelines(program);
   assignSlots(program);
   findInputs(program);
+  findUnrolling(program);
   mergeSharedAccesses(program);
   dropRepeatedWork(program);
   findCountingAtomics(program);

@@ -67,6 +67,8 @@ struct Loop {
   bool spins = false;           // it only asks one mbarrier, again and again
   bool synchronises = false;    // a barrier, fence or atomic, through which other threads may be heard from
   bool carriesOthers = false;   // something besides the inductions steers it from one iteration to the next
+  int copies = 1;               // of its body, once ptxas has unrolled it
+  bool vanishes = false;        // those are all its iterations
   std::vector<int> inductions;  // phis that move by a fixed step
   std::vector<llvm::SmallVector<Addend, 1>> steps;  // for each of them
   std::vector<AffineTest> tests;

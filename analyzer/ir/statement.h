@@ -50,6 +50,7 @@ struct Statement {
   std::string callee;
   int returned = 0;  // how many of a call's items are its results
   int position = -1;
+  bool forbidsUnrolling = false;  // the first branch after `.pragma "nounroll"`
 };
 
 std::optional<Type> parseType(std::string_view modifier);

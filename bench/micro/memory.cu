@@ -26,6 +26,27 @@ __global__ void chaseL1(const int* memory, long long* cycles) {
   *cycles = clock64() - start + (address - memory);
 }
 
+/// The last warp fills a tile word by word from L2, while the others read shared memory as fast as they can.
+__global__ void fillBeside(const int* memory, long long* cycles) {
+  __shared__ volatile int tile[1024], filled;
+  tile[threadIdx.x] = filled = 0;
+  __syncthreads();
+  int sum = 0;
+  if (threadIdx.x >= blockDim.x - 32) {
+    const long long start = clock64();
+#pragma unroll 1
+    for (int i = 0; i < kTrips; ++i) tile[threadIdx.x] = sum = __ldcg(memory + i * 32 + threadIdx.x % 32 + sum);
+    *cycles = clock64() - start;
+    filled = 1;
+    return;
+  }
+  while (filled == 0) {
+#pragma unroll
+    for (int i = 0; i < 512; ++i) sum += tile[threadIdx.x % 32 + i];
+  }
+  if (sum != 0) *cycles = 0;
+}
+
 /// Groups of `lanes` threads touch a run of elements, and runs start `stride` elements apart.
 struct Pattern {
   unsigned lanes = 1;
@@ -101,6 +122,24 @@ void measureLoadedLatency(const Device& device, const std::string& name, size_t 
   }
 }
 
+/// Each block reads a stretch of its own. The fewer the waves, the longer the last blocks run with the card half empty.
+__global__ void readStretch(const float4* memory, int trips, float* sink) {
+  memory += size_t{blockIdx.x} * trips * blockDim.x + threadIdx.x;
+  float sum = 0;
+#pragma unroll 2
+  for (int trip = 0; trip < trips; ++trip) sum += total(__ldcg(memory + trip * blockDim.x));
+  if (sum != 0) *sink = sum;
+}
+
+void measureWaves(const Device& device) {
+  const auto* memory = reinterpret_cast<const float4*>(device.memory);
+  for (const int waves : {1, 2, 4, 8, 16, 32}) {
+    const int blocks = device.sms * 8 * waves;
+    const double time = medianMicroseconds([&] { readStretch<<<blocks, 256>>>(memory, 64 / waves, nullptr); });
+    report("dram_read_in_waves", waves, device.sms * 8.0 * 64 * 256 * sizeof(float4) / time / 1000, "GB/s");
+  }
+}
+
 /// Sweeps a footprint again and again. `Cached` loads go through L1.
 template <typename Element, Direction Kind, bool Cached = false>
 __global__ void sweep(Element* memory, unsigned count, unsigned stride, int passes, long long* cycles) {
@@ -154,6 +193,10 @@ void measureOneSm(const Device& device) {
 void measureLatencies(const Device& device) {
   const auto* memory = reinterpret_cast<const int*>(device.memory);
   report("l1_latency", 1, cyclesOf(device, [&] { chaseL1<<<1, 1>>>(memory, device.cycles); }) / kTrips, "cycles");
+  for (const int readers : {0, 1, 2, 3, 4, 7, 11, 15, 23, 31}) {
+    const auto fill = [&] { fillBeside<<<1, 32 * (1 + readers)>>>(memory, device.cycles); };
+    report("fill_latency_beside_readers", readers, cyclesOf(device, fill) / kTrips, "cycles");
+  }
   unsigned seed = 0;
   for (const int loads : {1, 2, 4, 8, 16, 32, 64, 128}) {
     const auto l2 = [&] { chase<true><<<1, loads>>>(memory, 4 * kMiB / 128 - 1, 0, device.cycles); };
@@ -204,6 +247,7 @@ void measureMemory(const Device& device) {
   measureRuns<Direction::Read>(device, "dram_random_read_runs", 1024 * kMiB, true);
   measureRuns<Direction::Write>(device, "dram_random_write_runs", 1024 * kMiB, true);
 
+  measureWaves(device);
   measureLoadedLatency<float>(device, "dram_loaded_4", 2048 * kMiB);
   measureLoadedLatency<float4>(device, "dram_loaded_16", 2048 * kMiB);
   measureLoadedLatency<float>(device, "l2_loaded_4", 8 * kMiB);

@@ -47,6 +47,30 @@ TEST_CASE("the fullest SM decides") {
   CHECK(time(264) == Approx(time(133)));
 }
 
+TEST_CASE("a read in one long wave takes longer than in many short ones") {
+  const auto inWaves = [](double waves) {
+    constexpr double kBytes = 132.0 * 8 * 64 * 4096;
+    Workload work{.blocks = 132 * 8 * waves, .warpsPerBlock = 8, .busyWarpsPerBlock = 8, .blocksPerSm = 8};
+    work.traffic = {.l2ReadSectors = kBytes / 32, .dramReadBytes = kBytes};
+    work.path = {.cycles = 60 * 32 / waves, .dramTrips = 32 / waves, .linesPerTrip = 8};
+    return kBytes / predictTime(h100(), work).microseconds / 1000;
+  };
+  // dram_read_in_waves in bench/measured/h100-sxm/micro.tsv
+  CHECK(inWaves(1) == Approx(2985).epsilon(0.03));
+  CHECK(inWaves(8) == Approx(3053).epsilon(0.03));
+  CHECK(inWaves(1) < inWaves(8));
+}
+
+TEST_CASE("a second busy unit adds time, and an idle one does not") {
+  const auto withShared = [](double share) {
+    Workload work = arithmetic(1320, &Instructions::fp32);
+    work.traffic.sharedCycles = share * work.instructions.fp32 / 4;
+    return predictTime(h100(), work).microseconds;
+  };
+  CHECK(withShared(0.3) / withShared(0) == Approx(1).epsilon(0.005));
+  CHECK(withShared(0.9) / withShared(0) == Approx(1.07).epsilon(0.02));
+}
+
 TEST_CASE("each pipe has its card's rate") {
   const Card& geforce = *findCard("rtx4090");
   const TimeEstimate single = predictTime(geforce, arithmetic(1280, &Instructions::fp32));

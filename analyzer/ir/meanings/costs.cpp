@@ -33,6 +33,12 @@ bool isWide(const Lowering& l) { return l.type().bits == 64; }
 bool isDouble(const Lowering& l) { return l.type().isDouble(); }
 bool isApproximate(const Lowering& l) { return l.has("approx") || l.has("full"); }
 
+/// Unless they are flushed, subnormal numbers are tested for, and scaled before and after.
+Cost approximation(const Lowering& l) {
+  const bool scales = l.has("f32") && !l.has("ftz");
+  return realChain(scales ? Pipes{.integer = 1, .fp32 = 2, .special = 1} : Pipes{.special = 1});
+}
+
 /// The tensor cores take as many bits in a cycle, whatever the type.
 double weightOfInputs(const Lowering& l) {
   if (l.has("tf32")) return 2;
@@ -107,7 +113,7 @@ Cost realDivide(const Lowering& l) {
 
 Cost root(const Lowering& l) {
   if (isDouble(l)) return withSlowPath({.integer = 3, .fp64 = 8, .special = 1, .other = 6}, kFp64RootLatency);
-  if (isApproximate(l)) return realChain({.integer = 1, .fp32 = 1, .special = 1});
+  if (isApproximate(l)) return approximation(l);
   return withSlowPath({.integer = 2, .fp32 = 4, .special = 1, .other = 4}, kFp32DivideLatency);
 }
 
@@ -117,10 +123,8 @@ Cost reciprocal(const Lowering& l) {
   return withSlowPath({.integer = 2, .fp64 = 5, .special = 1, .other = 4}, kFp64RootLatency);
 }
 
-// Subnormal numbers are scaled, unless they are flushed.
 Cost special(const Lowering& l) {
-  return realChain(isDouble(l) ? Pipes{.integer = 2, .fp64 = 5, .special = 1, .other = 4}
-                               : Pipes{.integer = 0.5, .fp32 = 1, .special = 1});
+  return isDouble(l) ? realChain({.integer = 2, .fp64 = 5, .special = 1, .other = 4}) : approximation(l);
 }
 
 Cost sine(const Lowering& /*l*/) { return realChain({.fp32 = 1, .special = 1}); }
