@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times every candidate of the kernels in bench/tunable on this machine's GPU, and scores `gpuadvise tune`'s picks."""
+"""Scores the picks of `gpuadvise tune` for bench/tunable against the measured times of all candidates."""
 
 import argparse
+import csv
 import json
 import math
 import statistics
@@ -21,45 +22,68 @@ class Score:
     median_error: float
 
 
-def space_of(path: Path) -> list[str]:
+def table_of(path: Path, card: str) -> Path:
+    return BENCH / "measured" / card / "tunable" / f"{path.stem}.tsv"
+
+
+def tune(program: str, path: Path, card: str, *options: str) -> Any:
+    command = [program, "tune", str(path), "--gpu", card, *options, "--format", "json"]
+    ranking = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    for each in ranking["candidates"]:
+        if each["rejected"]:
+            raise SystemExit(f"every candidate should run, but: {each['rejected']}")
+    return ranking
+
+
+def setting_of(candidate: Any, names: list[str]) -> list[str]:
+    return [str(candidate["parameters"][name]) for name in names]
+
+
+def measure(program: str, path: Path, card: str) -> None:
     """The file's first line lists its parameters."""
-    return path.read_text().splitlines()[0].removeprefix("// tune:").split()
-
-
-def tune(program: str, path: Path, card: str) -> Any:
-    space = space_of(path)
+    space = path.read_text().splitlines()[0].removeprefix("// tune:").split()
     everything = math.prod(parameter.count(",") + 1 for parameter in space)
-    options = [f"--param={parameter}" for parameter in space]
-    command = [program, "tune", str(path), "--gpu", card, *options, "--measure", str(everything), "--format", "json"]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    ranking = tune(program, path, card, *(f"--param={each}" for each in space), f"--measure={everything}")
+    names = ranking["parameters"]
+    rows = [[*setting_of(each, names), f"{each['measured_microseconds']:.1f}"] for each in ranking["candidates"]]
+    table = table_of(path, card)
+    table.parent.mkdir(parents=True, exist_ok=True)
+    table.write_text("".join("\t".join(row) + "\n" for row in [[*names, "microseconds"], *sorted(rows)]))
 
 
-def score(ranking: Any) -> Score:
-    rejected = [each["rejected"] for each in ranking["candidates"] if each["rejected"]]
-    if rejected:
-        raise SystemExit(f"every candidate should run, but: {rejected[0]}")
-    # The ranking is in the order of the measured times, which must not break a tie.
-    by_prediction = sorted(ranking["candidates"], key=lambda each: (each["microseconds"], str(each["parameters"])))
-    times = [each["measured_microseconds"] for each in by_prediction]
-    errors = [abs(each["microseconds"] / each["measured_microseconds"] - 1) for each in by_prediction]
+def score_of(ranked: list[tuple[float, float]]) -> Score:
+    """`ranked` has the predicted and the measured time of each candidate, in the order of the ranking."""
+    times = [measured for _, measured in ranked]
+    errors = [abs(predicted / measured - 1) for predicted, measured in ranked]
     return Score(times[0] / min(times), min(times[:5]) / min(times), statistics.median(errors))
+
+
+def score(program: str, path: Path, card: str) -> Score:
+    table = table_of(path, card)
+    (*names, _), *rows = csv.reader(table.read_text().splitlines(), delimiter="\t")
+    measured = {tuple(setting): float(time) for *setting, time in rows}
+    candidates = tune(program, path, card, f"--candidates={table}")["candidates"]
+    return score_of([(each["microseconds"], measured[tuple(setting_of(each, names))]) for each in candidates])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", choices=SETS)
     parser.add_argument("--program", default=str(BENCH.parent / "build/bin/gpuadvise"))
-    parser.add_argument("--gpu", default="h100-sxm", help="the card that this machine has")
+    parser.add_argument("--gpu", default="h100-sxm", help="the card, and its folder in bench/measured")
+    parser.add_argument("--measure", action="store_true", help="first time the candidates on this machine's GPU")
     options = parser.parse_args()
 
     print("| Kernel | First pick | Best of the first five | Median error of time |\n|---|---|---|---|")
     scores = []
     for path in sorted(SETS[options.set].glob("*.cu")):
-        scores.append(one := score(tune(options.program, path, options.gpu)))
+        if options.measure:
+            measure(options.program, path, options.gpu)
+        scores.append(one := score(options.program, path, options.gpu))
         print(f"| {path.stem} | {one.first:.2f} | {one.best_of_five:.2f} | {one.median_error:.1%} |", flush=True)
     first = statistics.geometric_mean(each.first for each in scores)
     best_of_five = statistics.geometric_mean(each.best_of_five for each in scores)
-    print(f"| Geometric mean | {first:.2f} | {best_of_five:.2f} | |")
+    print(f"| Geometric mean | {first:.3f} | {best_of_five:.3f} | |")
 
 
 if __name__ == "__main__":
