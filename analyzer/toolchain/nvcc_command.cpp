@@ -92,6 +92,8 @@ std::string firstError(const ProcessResult& result, std::string_view program) {
     line = line.trim();
     llvm::SmallVector<llvm::StringRef> part;
     if (frontEnd.match(line, &part)) return fmt::format("{}:{}: {}", part[1].str(), part[2].str(), part[3].str());
+    // The linker's own last line only says that it failed.
+    if (const std::size_t at = line.find("undefined reference"); at != line.npos) return line.substr(at).str();
     if (other.match(line)) return llvm::Regex(" +: ").sub(": ", line);
     if (!line.empty()) last = line.str();
   }

@@ -25,6 +25,14 @@ TEST_CASE("a candidate has no time where its program fails or passes its kernels
   CHECK(time.failure == "the program exited with status 1");
 }
 
+TEST_CASE("a file with no main is not built, and the error says so") {
+  const TempDir project;
+  writeFile(project.file("a.cu"), "__global__ void empty() {}\n");
+  const Job job{.path = project.file("a.cu"), .targets = {{"sm_90", ""}}};
+  const TempDir scratch;
+  CHECK_THROWS_WITH(buildProgram(findToolkit(""), job, {}, scratch), Catch::Contains("undefined reference to `main'"));
+}
+
 TEST_CASE("a candidate is built from its overlay") {
   const TempDir project;
   std::filesystem::create_directory(project.file("src"));
